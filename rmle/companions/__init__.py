@@ -1,0 +1,3 @@
+"""The verbs of sandwich, lmtest, AER, car and broom."""
+
+__all__: list[str] = []

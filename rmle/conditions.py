@@ -1,0 +1,91 @@
+"""Errors and warnings, and the wording that they share."""
+
+from __future__ import annotations
+
+import difflib
+import importlib
+import os
+import sys
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from types import FrameType, ModuleType
+
+_PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
+# Frames that stand between the user and rmle: dispatch, cached properties and decorators.
+_GO_BETWEENS = frozenset({"functools", "contextlib", "numpy._core._ufunc_config"})
+
+
+class RWarning(UserWarning):
+    """Every warning that rmle gives."""
+
+
+class FormulaError(ValueError):
+    """A mistake in a formula or another R expression."""
+
+    @classmethod
+    def at(cls, problem: str, text: str, start: int, end: int) -> FormulaError:
+        """The error with the offending part of `text` underlined."""
+        left, right = max(0, start - 60), min(end, start + 60) + 30
+        before = ("..." if left else "") + text[left:start]
+        shown = before + text[start:right] + ("..." if right < len(text) else "")
+        marks = "^" * max(1, min(end - start, 60))
+        return cls(f"{problem}\n  {shown.replace(chr(10), ' ')}\n  {' ' * len(before)}{marks}")
+
+
+def user_frame() -> tuple[FrameType, int]:
+    """The nearest frame outside rmle, and how many frames above the caller it is."""
+    frame, depth = sys._getframe(1), 0
+    while frame.f_back and (
+        frame.f_code.co_filename.startswith(_PACKAGE_FOLDER)
+        or frame.f_globals.get("__name__") in _GO_BETWEENS
+    ):
+        frame, depth = frame.f_back, depth + 1
+    return frame, depth
+
+
+def warn(message: str) -> None:
+    """Warn at the user's line, however deep in rmle the cause lies."""
+    warnings.warn(message, RWarning, stacklevel=user_frame()[1] + 1)
+
+
+def listing(items: Iterable[object], most: int = 10) -> str:
+    """`'a', 'b', 'c'`, cut short when there are many."""
+    quoted = [f"'{item}'" for item in items]
+    more = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + more
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """` Did you mean 'x'?` for the nearest known name, or nothing when none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known if candidate != name}
+    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
+
+
+def match_arg(argument: str, value: object, choices: Sequence[str]) -> str:
+    """The choice that `value` is or, as in R, uniquely abbreviates."""
+    if isinstance(value, str):
+        if value in choices:
+            return value
+        begun = [choice for choice in choices if value and choice.startswith(value)]
+        if len(begun) == 1:
+            return begun[0]
+    raise ValueError(f"'{argument}' should be one of {listing(choices, 30)}, not {value!r}")
+
+
+def refuse_unsupported(function: str, arguments: Mapping[str, object]) -> None:
+    """Raise for keywords that `function` has no use for, so that none is silently ignored."""
+    if arguments:
+        raise TypeError(f"{function}() does not support {listing(arguments)}; leave it out")
+
+
+def require(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional package, or say which extra brings it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"{purpose} needs the package '{module.partition('.')[0]}'. "
+            f'In a clone of rmle, run: pip install ".[{extra}]"',
+            name=error.name,
+        ) from None

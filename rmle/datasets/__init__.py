@@ -1,0 +1,3 @@
+"""Course data sets."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""R's d, p and q functions."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Families and links."""
+
+__all__: list[str] = []

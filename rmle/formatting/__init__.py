@@ -1,0 +1,1 @@
+"""Numbers, vectors and tables laid out as R lays them out."""

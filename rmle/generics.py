@@ -1,0 +1,178 @@
+"""R's generic verbs. Each model registers its own methods with `@verb.register`."""
+
+from __future__ import annotations
+
+from functools import singledispatch
+from typing import Any, NoReturn
+
+__all__ = [
+    "anova",
+    "coef",
+    "coefficients",
+    "confint",
+    "deviance",
+    "df_residual",
+    "fitted",
+    "fitted_values",
+    "formula",
+    "logLik",
+    "model_frame",
+    "model_matrix",
+    "nobs",
+    "plot",
+    "predict",
+    "resid",
+    "residuals",
+    "sigma",
+    "summary",
+    "update",
+    "vcov",
+    "weights",
+]
+
+
+def no_method(verb: str, object: object) -> NoReturn:
+    raise TypeError(
+        f"{verb}() has no method for an object of type '{type(object).__name__}'; "
+        "pass a fitted model that supports it"
+    )
+
+
+@singledispatch
+def render(object: Any) -> str:
+    """The text that R prints for a result, with no final newline."""
+    no_method("render", object)
+
+
+class Printed:
+    """A result whose `repr` and `str` are R's text, as registered with `render`."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return render(self)
+
+
+@singledispatch
+def coef(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The estimates, as a Series labelled by R's names. An aliased coefficient is NaN."""
+    no_method("coef", object)
+
+
+@singledispatch
+def vcov(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The covariance matrix of the estimates, as a labelled DataFrame."""
+    no_method("vcov", object)
+
+
+@singledispatch
+def logLik(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The maximised log-likelihood: a float that also has `.df` and `.nobs`."""
+    no_method("logLik", object)
+
+
+@singledispatch
+def nobs(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The number of observations used, not counting those of weight zero."""
+    no_method("nobs", object)
+
+
+@singledispatch
+def deviance(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The residual deviance; for a linear model, the residual sum of squares."""
+    no_method("deviance", object)
+
+
+@singledispatch
+def df_residual(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The residual degrees of freedom."""
+    no_method("df_residual", object)
+
+
+@singledispatch
+def sigma(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The residual standard deviation, `sqrt(deviance / df_residual)`."""
+    no_method("sigma", object)
+
+
+@singledispatch
+def fitted(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The fitted means, one for each row."""
+    no_method("fitted", object)
+
+
+@singledispatch
+def residuals(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """Residuals, one for each row.
+
+    For a regression, `type` is "deviance", "pearson", "working", "response" or "partial".
+    """
+    no_method("residuals", object)
+
+
+@singledispatch
+def weights(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The "prior" or "working" weights, by `type`; `None` for an unweighted `lm`."""
+    no_method("weights", object)
+
+
+@singledispatch
+def predict(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """Predictions for `newdata`, or for the fitted rows when it is left out.
+
+    A regression takes `type`, `se_fit`, `interval`, `level` and `terms`, as in R.
+    """
+    no_method("predict", object)
+
+
+@singledispatch
+def summary(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """R's summary of a fit: it prints as in R and has R's components, such as `.coefficients`."""
+    no_method("summary", object)
+
+
+@singledispatch
+def confint(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """Confidence intervals for `parm` at `level`; by profile likelihood for `glm` and `mle`."""
+    no_method("confint", object)
+
+
+@singledispatch
+def anova(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The sequential table of one fit, or the comparison of several, with R's `test`."""
+    no_method("anova", object)
+
+
+@singledispatch
+def update(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """Fit again with another formula (`". ~ . + x"`) or other arguments."""
+    no_method("update", object)
+
+
+@singledispatch
+def formula(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The model's formula, as a string."""
+    no_method("formula", object)
+
+
+@singledispatch
+def model_matrix(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The design matrix of a fit, or of a formula and `data`, with R's column names."""
+    no_method("model_matrix", object)
+
+
+@singledispatch
+def model_frame(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The variables of a fit, or of a formula and `data`, on the rows that are used."""
+    no_method("model_frame", object)
+
+
+@singledispatch
+def plot(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """Draw a fit's diagnostics, a tree, a correlogram or `y` against `x`, with matplotlib."""
+    no_method("plot", object)
+
+
+coefficients = coef
+fitted_values = fitted
+resid = residuals

@@ -1,0 +1,1 @@
+"""R's expressions: syntax, values and evaluation."""

@@ -1,0 +1,3 @@
+"""Maximum likelihood by hand."""
+
+__all__: list[str] = []

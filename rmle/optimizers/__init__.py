@@ -1,0 +1,3 @@
+"""R's optimisers."""
+
+__all__: list[str] = []

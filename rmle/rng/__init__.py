@@ -1,0 +1,3 @@
+"""R's random stream."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Spatial regression."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""ARIMA models and correlograms."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Classification and regression trees."""
+
+__all__: list[str] = []
