@@ -1,3 +1,6 @@
-"""Course data sets."""
+"""Course data sets, and data files."""
 
-__all__: list[str] = []
+from rmle.datasets.catalogue import data
+from rmle.sources.files import read_file
+
+__all__ = ["data", "read_file"]
