@@ -1,0 +1,102 @@
+"""Users' arguments as operands of one length, and the result in the form that they came in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rmle.arrays import Floats
+from rmle.distributions.elementwise import Operand
+
+Numbers: TypeAlias = ArrayLike | Mapping[str, float] | None
+# A float, an array, a Series or a DataFrame, whichever the longest argument was.
+Values: TypeAlias = Any
+
+_LABELLED = (pd.Series, pd.DataFrame)
+_SCALARS = (float, int, np.integer)
+
+
+def _floats(name: str, value: Any) -> Floats:
+    if isinstance(value, _LABELLED):
+        is_factor = isinstance(getattr(value, "dtype", None), pd.CategoricalDtype)
+        array = np.asarray(value.astype(str) if is_factor else value.values)
+    elif isinstance(value, np.ma.MaskedArray):
+        array = np.where(np.ma.getmaskarray(value), np.nan, value.data)
+    else:
+        array = np.asarray(value)
+    if array.dtype.kind in "fiub":
+        return array.astype(float, copy=False)
+    array = np.where(pd.isna(array), np.nan, array.astype(object))
+    for item in array.flat:
+        if isinstance(item, str | bytes | complex) or not hasattr(item, "__float__"):
+            raise TypeError(
+                f"Non-numeric argument to mathematical function: '{name}' holds {item!r}; "
+                "convert it to numbers"
+            )
+    return array.astype(float)
+
+
+def _check_order(name: str, index: pd.Index, other: pd.Index) -> None:
+    if index is other or len(index) != len(other) or index.equals(other):
+        return
+    if index.is_unique and index.isin(other).all():
+        raise ValueError(
+            f"'{name}' has the labels of an earlier argument in another order, and values are "
+            "matched by position; use .reindex() to align them, or .to_numpy() to drop the labels"
+        )
+
+
+def recycle(names: Sequence[str], arguments: Sequence[Any]) -> tuple[list[Operand], Any]:
+    """The arguments as scalars or equally long vectors, and the one that shapes the result.
+
+    The first operand is always a vector. As in R, a matrix is read down its columns.
+    """
+    operands: list[Operand] = []
+    model: Any = None
+    length, index = 1, None
+    for name, value in zip(names, arguments):
+        if isinstance(value, _SCALARS):
+            operands.append(np.float64(value))
+            continue
+        if type(value) is np.ndarray and value.dtype.kind in "fiub":
+            array = value = value.astype(float, copy=False)
+        else:
+            value = pd.Series(value) if isinstance(value, Mapping) else value
+            array = _floats(name, value)
+            if isinstance(value, _LABELLED):
+                index = value.index if index is None else index
+                _check_order(name, value.index, index)
+            else:
+                value = array
+        size = array.size
+        if not array.ndim:
+            operands.append(array[()])
+            continue
+        # The first of the longest lends its form, but any labels or dimensions outrank none.
+        bare = type(model) is np.ndarray and model.ndim == 1
+        if model is None or not size or 0 < length < size or (size == length and bare):
+            model, length = value, size
+        operands.append(array if array.ndim == 1 else array.ravel("F"))
+    for place, operand in enumerate(operands):
+        if operand.ndim and operand.size != length:
+            operands[place] = np.resize(operand, length)
+    if not operands[0].ndim:
+        operands[0] = np.full(length, operands[0])
+    return operands, model
+
+
+def shaped_like(model: Any, result: Floats) -> Values:
+    """The result with the dimensions and labels of `model`."""
+    if model is None:
+        return float(result[0])
+    if model.ndim > 1:
+        result = result.reshape(model.shape, order="F")
+    if type(model) is np.ndarray:
+        return result
+    if model.ndim == 1:
+        return pd.Series(result, index=model.index, copy=False)
+    return pd.DataFrame(result, index=model.index, columns=model.columns, copy=False)
