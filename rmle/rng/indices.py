@@ -1,0 +1,148 @@
+"""Positions drawn at random from 0 to n - 1, using the stream as R does."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rmle.arrays import Floats, Integers
+from rmle.rng.arithmetic import Real
+from rmle.rng.stream import LARGEST_INTEGER, STREAM
+
+_BLOCK = 2**15
+_FEWEST_FOR_ARRAYS = 8
+
+
+def _bits(n: int) -> int:
+    return (n - 1).bit_length()
+
+
+def _candidate(pieces: Real, bits: int) -> Real:
+    """A number of `bits` bits, from the leading 16 bits of each of some uniforms."""
+    joined = 0
+    for piece in pieces:
+        joined = joined << 16 | piece
+    return joined & ((1 << bits) - 1)
+
+
+def _candidates(count: int, bits: int) -> Integers:
+    words = bits // 16 + 1
+    pieces = (STREAM.uniforms(count * words) * 65536).astype(np.int64)
+    return _candidate(pieces.reshape(count, words).T, bits)
+
+
+def _one_index(n: int) -> int:
+    if STREAM.rounds_indices:
+        u = STREAM.uniform()
+        if n > LARGEST_INTEGER:
+            u = ((2**25 * u) // 1 + STREAM.uniform()) / 2**25
+        return int(n * u)
+    bits = _bits(n)
+    while True:
+        index = _candidate([int(STREAM.uniform() * 65536) for _ in range(bits // 16 + 1)], bits)
+        if index < n:
+            return index
+
+
+def with_replacement(n: int, size: int) -> Integers:
+    chosen, made = np.empty(size, dtype=np.int64), 0
+    while size - made >= _FEWEST_FOR_ARRAYS and not STREAM.rounds_indices:
+        # No more candidates than are still wanted, so the stream is never read too far.
+        candidates = _candidates(min(size - made, _BLOCK), _bits(n))
+        accepted = candidates.compress(candidates < n)
+        chosen[made : made + len(accepted)] = accepted
+        made += len(accepted)
+    chosen[made:] = [_one_index(n) for _ in range(size - made)]
+    return chosen
+
+
+def without_replacement(n: int, size: int) -> Integers:
+    """Each draw is from those left, and the last of them fills its place."""
+    pool, left, end = np.arange(n), n, n - size
+    slots = pool.data
+    while left > end:
+        bits = _bits(left)
+        # A run ends before the candidates would need one bit fewer.
+        run = min(left - max(end, (1 << bits) // 2), _BLOCK)
+        if run < _FEWEST_FOR_ARRAYS or STREAM.rounds_indices:
+            candidates = [_one_index(left)]
+        else:
+            candidates = _candidates(run, bits).tolist()
+        for index in candidates:
+            if index < left:
+                left -= 1
+                slots[index], slots[left] = slots[left], slots[index]
+    return pool[end:][::-1]
+
+
+def discarding_repeats(n: int, size: int) -> Integers:
+    """Without replacement, in memory that does not grow with `n`."""
+    chosen: dict[int, None] = {}
+    while len(chosen) < size:
+        chosen.update(dict.fromkeys(with_replacement(n, size - len(chosen)).tolist()))
+    return np.fromiter(chosen, np.int64, size)
+
+
+def weighted_with_replacement(prob: Floats, size: int) -> Integers:
+    if np.count_nonzero(len(prob) * prob > 0.1) > 200:
+        return _by_aliases(prob, size)
+    order = _descending(prob)
+    return order[np.searchsorted(np.cumsum(prob[order])[:-1], STREAM.uniforms(size))]
+
+
+def weighted_without_replacement(prob: Floats, size: int) -> Integers:
+    order = _descending(prob)
+    weights, total = prob[order], 1.0
+    chosen = np.empty(size, dtype=np.int64)
+    for made, u in enumerate(STREAM.uniforms(size).tolist()):
+        # Summed afresh each time, as an updated sum would round differently from R's.
+        at = made + int(weights[made:-1].cumsum().searchsorted(total * u))
+        chosen[made] = order[at]
+        total -= weights[at]
+        for column in (order, weights):
+            column[made + 1 : at + 1] = column[made:at]
+    return chosen
+
+
+def _by_aliases(prob: Floats, size: int) -> Integers:
+    """Walker's alias method, set up as in Ripley (1987), algorithm 3.13B."""
+    n = len(prob)
+    heights = prob * n
+    short = np.flatnonzero(heights < 1)
+    queue = [*short.tolist(), *np.flatnonzero(heights >= 1)[::-1].tolist()]
+    aliases = np.arange(n)
+    height_of, alias_of, tall = heights.data, aliases.data, len(short)
+    for cell in queue[:-1] if len(short) else []:
+        if tall == n:
+            break
+        donor = alias_of[cell] = queue[tall]
+        height_of[donor] += height_of[cell] - 1
+        tall += height_of[donor] < 1
+    points = STREAM.uniforms(size) * n
+    cells = points.astype(np.int64)
+    return np.where(points < heights[cells] + cells, cells, aliases[cells])
+
+
+def _descending(weights: Floats) -> Integers:
+    """The order of `weights` from the largest, with ties as heapsort leaves them, like R's."""
+    order = np.argsort(-weights)
+    ranked = weights[order]
+    # Zeros are never drawn, so their order does not matter.
+    if not np.any((ranked[1:] == ranked[:-1]) & (ranked[1:] > 0)):
+        return order
+    keys, heap = weights.tolist(), list(range(len(weights)))
+
+    def sink(item: int, at: int, end: int) -> None:
+        while (child := 2 * at + 1) < end:
+            if child + 1 < end and keys[heap[child + 1]] < keys[heap[child]]:
+                child += 1
+            if keys[item] <= keys[heap[child]]:
+                break
+            heap[at], at = heap[child], child
+        heap[at] = item
+
+    for at in reversed(range(len(heap) // 2)):
+        sink(heap[at], at, len(heap))
+    for end in reversed(range(1, len(heap))):
+        item, heap[end] = heap[end], heap[0]
+        sink(item, 0, end)
+    return np.array(heap)
