@@ -9,7 +9,7 @@ from rmle.formatting.numbers import (
     format_numbers,
     format_pval,
 )
-from rmle.formatting.results import AnovaTable, HTest
+from rmle.formatting.results import AnovaTable, HTest, anova_text
 from rmle.formatting.rounding import round, signif, zapsmall
 from rmle.formatting.tables import SIGNIF_LEGEND, coefficient_table_text, significance_stars
 from rmle.formatting.text import (
@@ -28,6 +28,7 @@ __all__ = [
     "WIDTH",
     "AnovaTable",
     "HTest",
+    "anova_text",
     "as_character",
     "coefficient_table_text",
     "collation_key",

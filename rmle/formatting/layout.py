@@ -22,6 +22,10 @@ _KINDS = {
     "mixed-integer-float": "f",
 }
 _SYNTACTIC_NAME = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
+_RESERVED_WORD = re.compile(
+    "if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN"
+    "|NA(_(integer|real|character|complex)_)?"
+)
 
 
 def _as_array(values: Any) -> Any:
@@ -34,7 +38,7 @@ def _as_array(values: Any) -> Any:
 
 
 def _kind(array: Any) -> str:
-    """ "b", "i", "f" or "U", for R's logical, integer, double and character."""
+    """R's type as one of numpy's letters: logical "b", integer "i", double "f", character "U"."""
     if array.dtype.kind in "biuf":
         return array.dtype.kind.replace("u", "i")
     if array.dtype.kind == "U":
@@ -167,18 +171,21 @@ def matrix_text(
     rows, count = array.shape
     if not rows and not count:
         return "<0 x 0 matrix>"
-    if row_labels is None:
+    if row_labels is None or not rows:
         margin = [f"[{row + 1},]".rjust(len(f"[{rows + 1},]")) for row in range(rows)]
         corner = " " * len(f"[{rows + 1},]")
     else:
         corner, margin = "", _labels("row_labels", row_labels, rows)
-    if column_labels is None:
-        column_labels = (f"[,{column + 1}]" for column in range(count))
     kind = _kind(array)
-    columns = (
-        [heading, *_cells(column, kind, digits, quote, na_print)]
-        for heading, column in zip(_labels("column_labels", column_labels, count), array.T)
-    )
+    cells = [_cells(column, kind, digits, quote, na_print) for column in array.T]
+    if column_labels is None:
+        # Over strings, R puts a column's number on the left whichever way the strings go.
+        column_labels = (
+            f"[,{place}]".ljust(_widest(column) if kind == "U" else 0)
+            for place, column in enumerate(cells, 1)
+        )
+    headings = _labels("column_labels", column_labels, count)
+    columns = ([heading, *column] for heading, column in zip(headings, cells))
     return grid_text([corner, *margin], columns, right or kind != "U", print_gap)
 
 
@@ -232,7 +239,8 @@ def _elements_text(items: Any, path: str, digits: int, na: str | None) -> str:
         return "named list()" if named else "list()"
     blocks = []
     for place, (name, item) in enumerate(items.items() if named else (("", x) for x in items), 1):
-        shown = name if _SYNTACTIC_NAME.fullmatch(name) else f"`{quote_string(name, '')}`"
+        bare = _SYNTACTIC_NAME.fullmatch(name) and not _RESERVED_WORD.fullmatch(name)
+        shown = name if bare else f"`{quote_string(name, '')}`"
         tag = path + (f"${shown}" if name else f"[[{place}]]")
         blocks.append(f"{tag}\n{_value_text(item, tag, digits, na)}\n")
     return "\n".join(blocks)

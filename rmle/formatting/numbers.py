@@ -27,11 +27,10 @@ def _layout(
     finite: list[float], digits: int, nsmall: int, scientific: bool | int | None
 ) -> tuple[int, str]:
     """The width and the `%` conversion that show every value to `digits` significant digits."""
-    if not 0 <= digits <= _FINEST_DIGITS:
-        raise ValueError(f"'digits' must be from 0 to {_FINEST_DIGITS}, not {digits!r}")
+    if not 1 <= digits <= _FINEST_DIGITS:
+        raise ValueError(f"'digits' must be from 1 to {_FINEST_DIGITS}, not {digits!r}")
     if not finite:
         return 0, "f"
-    digits = max(digits, 1)
     template = f"%#.{digits - 1}e"
     significant, decimals, exponent_digits = 1, 0, 2
     for x in finite:
@@ -74,7 +73,7 @@ def format_numbers(
     An array of an integer dtype is shown as R shows integers (`100000`, never `1e+05`).
     `scientific` forces a notation or, as an integer, is R's `scipen`. NaN is shown as `na`.
     """
-    if getattr(getattr(values, "dtype", None), "kind", "") in ("i", "u"):
+    if getattr(getattr(values, "dtype", None), "kind", "") in ("i", "u") and scientific is not True:
         cells = [
             str(x) if isinstance(x, int) else na
             for x in np.asarray(values, object).ravel().tolist()
@@ -111,16 +110,20 @@ def format_c(
     x: float,
     digits: int | None = None,
     format: str = "g",
-    width: int = 0,
+    width: int | None = None,
     flag: str = "",
     na: str = "NA",
 ) -> str:
     """R's `formatC` of one number, for the formats "d", "f", "e", "E", "g" and "G".
 
-    A negative `width` pads on the right. `flag` holds C's flags.
+    As in R, the width is `digits + 1` when it is left out and `digits` when it is 0, so that
+    1 to four digits is "    1"; `width=1` pads nothing. A negative `width` pads on the right.
+    `flag` holds C's flags.
     """
     if format not in ("d", "f", "e", "E", "g", "G"):
         raise ValueError(f"'format' should be one of d, f, e, E, g, G, not {format!r}")
+    if not width:
+        width = max(digits or 0, 0) + (width is None)
     if width < 0:
         flag, width = flag + "-", -width
     if not math.isfinite(x):

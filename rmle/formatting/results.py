@@ -39,13 +39,14 @@ class AnovaTable(Printed):
 
 
 @render.register
-def _anova_text(result: AnovaTable, digits: int = 5, signif_stars: bool = True) -> str:
+def anova_text(result: AnovaTable, digits: int = 5, signif_stars: bool = True) -> str:
+    """R's `print.anova`, which tells test statistics and degrees of freedom by their names."""
     names = [str(name) for name in result.table.columns]
     has_pvalue = bool(names) and names[-1].startswith(("Pr(", "P("))
     tests = [
         column
         for column, name in enumerate(names)
-        if name in ("F", "Cp", "Chisq") or name[1:7] in (" value", " test")
+        if name in ("F", "Cp", "Chisq") or name[1:7] == " value"
     ]
     sums = [
         column
@@ -109,10 +110,10 @@ def _alternative_lines(test: HTest, digits: int) -> list[str]:
 @render.register
 def _test_text(test: HTest, digits: int = 7) -> str:
     figures = [
-        f"{name} = {format_number(value, max(1, digits - 2), na='NaN')}"
+        f"{name} = {text}"
         for vector in (test.statistic, test.parameter)
         if vector is not None
-        for name, value in vector.items()
+        for name, text in zip(vector.index, format_numbers(vector, max(1, digits - 2), na="NaN"))
     ]
     if test.p_value is not None:
         (p,) = format_pval(test.p_value, max(1, digits - 3))

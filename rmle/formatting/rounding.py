@@ -12,7 +12,18 @@ from rmle.arrays import Floats
 
 _MAX_EXPONENT = 308
 _SURE_DIGITS = 15
-_POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(_MAX_EXPONENT + 1)])
+
+
+def _powers_of_ten() -> Floats:
+    """1 to 1e308 by repeated squaring. Past 1e22 that is inexact, in the same way as R is."""
+    powers, square = np.ones(1), 10.0
+    while len(powers) <= _MAX_EXPONENT:
+        powers = np.append(powers, powers[: _MAX_EXPONENT + 1 - len(powers)] * square)
+        square *= square
+    return powers
+
+
+_POWERS_OF_TEN = _powers_of_ten()
 
 
 def _as_given(result: Any) -> Any:
@@ -37,7 +48,9 @@ def round(x: ArrayLike, digits: float = 0) -> Any:
     if places < -_MAX_EXPONENT:
         return _as_given(np.where(np.isfinite(values), 0.0, values))
     # A scale past the largest double is applied in two parts.
-    scale = float(f"1e{min(places, _MAX_EXPONENT)}")
+    scale = (
+        _POWERS_OF_TEN[min(places, _MAX_EXPONENT)] if places > 0 else 1 / _POWERS_OF_TEN[-places]
+    )
     rest = 10.0 ** max(places - _MAX_EXPONENT, 0)
     size = np.abs(values)
     with np.errstate(all="ignore"):

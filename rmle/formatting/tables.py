@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from rmle.arrays import Floats, Mask
 from rmle.formatting.layout import grid_text, label_texts
@@ -32,7 +32,9 @@ def _estimate_decimals(estimates: Floats, digits: int) -> int:
     return max(1, digits - 1 - math.floor(math.log10(sizes.min()))) if sizes.size else 1
 
 
-def _fill_columns(cells: Floats, columns: list[int], rounded: Floats, digits: int) -> None:
+def _fill_columns(
+    cells: NDArray[np.object_], columns: list[int], rounded: Floats, digits: int
+) -> None:
     texts = np.array(format_numbers(rounded, digits), dtype=object)
     cells[:, columns] = texts.reshape(rounded.shape)
 
@@ -80,8 +82,8 @@ def coefficient_table_text(
         values[:, column] = zapsmall(values[:, column], digits)
     cells = np.full(values.shape, "", dtype=object)
     shown = values.copy()
-    if estimates:
-        block = values[:, estimates]
+    # R leaves estimates blank when none of them is finite.
+    if np.isfinite(block := values[:, estimates]).any():
         shown[:, estimates] = block = round(block, _estimate_decimals(block, digits))
         _fill_columns(cells, estimates, block, digits)
     if tests:
@@ -106,5 +108,6 @@ def coefficient_table_text(
         stars = significance_stars(values[:, -1].tolist())
         width = max(map(len, stars))
         columns.append(["", *(mark.ljust(width) for mark in stars)])
-    text = grid_text(["", *label_texts(table.index)], columns, right=True, gap=1)
+    margin = ["", *label_texts(table.index)] if len(values) else ["    "]
+    text = grid_text(margin, columns, right=True, gap=1)
     return f"{text}\n{SIGNIF_LEGEND}" if starred and signif_legend in (None, True) else text

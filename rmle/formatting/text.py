@@ -16,6 +16,8 @@ _SENTENCE_END = re.compile(r"""[.?!][)"']?$""")
 def _character_width(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf", "Cc"):
         return int(character == "\N{SOFT HYPHEN}")
+    if "\u1160" <= character <= "\u11ff":  # Hangul vowels and finals join the letter before them
+        return 0
     return 2 if unicodedata.east_asian_width(character) in "WF" else 1
 
 
@@ -87,16 +89,16 @@ def wrap(
 
 
 def fill(items: Iterable[str], width: int = WIDTH, sep: str = " ") -> str:
-    """R's `cat(..., fill=)`: the items joined by `sep`, with lines broken only between items."""
+    """R's `cat(..., fill=)`: the items joined by `sep`, with lines broken only between items.
+
+    As in R, a broken line ends in `sep`, and an item is measured in bytes.
+    """
     pieces: list[str] = []
     used = 0
     for item in items:
         needed = len(item.encode()) + display_width(sep)
         if pieces and used + needed > width:
-            pieces.append("\n")
-            used = 0
-        elif pieces:
-            pieces.append(sep)
+            item, used = "\n" + item, 0
         pieces.append(item)
         used += needed
-    return "".join(pieces)
+    return sep.join(pieces)
