@@ -1,0 +1,179 @@
+"""The rows of a delimited file, and what its first rows show of its layout."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from rmle.sources.files.cells import Notation, is_numeral, shows_decimal_mark
+from rmle.sources.files.options import FileError, FileOptions, offer
+
+# As in R's read.table, the empty separator stands for any run of white space.
+WHITE_SPACE = ""
+# On a tie the rarer character wins, since a comma may be part of a number or a name.
+_SEPARATORS = ("\t", ";", "|", ",")
+_SAMPLED_ROWS = 200
+_END = "\ufffe"
+
+# The number of the line on which a row ends, and its cells.
+Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    sep: str
+    notation: Notation
+    # One for each cell of a row; "" where the header has none, as above row names.
+    names: list[str]
+    lines_before_data: int
+    sample: list[list[str]]
+
+
+def lines_of(content: bytes, options: FileOptions) -> Iterator[str]:
+    text = io.TextIOWrapper(io.BytesIO(content), options.encoding or "utf-8", newline="")
+    return chain([text.readline().removeprefix("\ufeff")], text)
+
+
+def rows_of(lines: Iterable[str], sep: str, skip: int) -> Iterator[Row]:
+    """The rows that are not empty, after `skip` lines."""
+    lines = islice(lines, skip, None)
+    if sep == WHITE_SPACE:
+        # write.table escapes a quote with a backslash, where CSV doubles it.
+        lines = (line.strip().replace("\t", " ").replace('\\"', '""') + "\n" for line in lines)
+    # The csv module ends an unclosed quote silently; a last line of our own reveals it.
+    reader = csv.reader(chain(lines, [_END]), delimiter=sep or " ", skipinitialspace=True)
+    line = skip
+    with suppress(csv.Error):  # A cell too long for the module is one that a quote left open.
+        for cells in reader:
+            if cells and cells[-1].endswith(_END):
+                if cells == [_END]:
+                    return
+                break
+            line = skip + reader.line_num
+            if cells and (cells[0].strip() or "".join(cells).strip()):
+                yield line, cells
+    raise FileError(f'a quote (") on line {line + 1} is never closed. Close it or remove it')
+
+
+def find_layout(content: bytes, options: FileOptions) -> Layout:
+    """Work out what the options leave open, and raise where the file could be read two ways."""
+    skip, sep = options.skip or 0, options.sep
+    first_line = next(islice(lines_of(content, options), skip, None), "")
+    if "\0" in first_line:
+        raise not_text(options)
+    # Excel's own way to declare the separator.
+    if declared := re.fullmatch(r'"?sep=(.)"?[\r\n]*', first_line):
+        skip, sep = skip + 1, declared[1] if sep is None else sep
+    if sep is None:
+        sep = _find_separator(content, options, skip)
+    rows = _sample(content, options, sep, skip)
+    if not rows:
+        raise FileError(f"it has nothing after line {skip}" if skip else "it is empty")
+    if options.header is False:
+        names = [f"V{number + 1}" for number in range(max(len(cells) for _, cells in rows))]
+    else:
+        if options.header is None:
+            _refuse_false_header(rows)
+        (skip, header), *rows = rows
+        names = _names(header, [cells for _, cells in rows])
+    sample = [cells for _, cells in rows[: options.nrows]]
+    return Layout(sep, _find_notation(sample, sep, options), names, skip, sample)
+
+
+def not_text(options: FileOptions) -> FileError:
+    return FileError(
+        f"it is not text in the encoding {options.encoding or 'UTF-8'}. Name its encoding, as in "
+        f'{offer("encoding", "cp1252")} (Excel\'s "Unicode text" is utf-16)'
+    )
+
+
+def _sample(content: bytes, options: FileOptions, sep: str, skip: int) -> list[Row]:
+    count = _SAMPLED_ROWS if options.nrows is None else min(_SAMPLED_ROWS, options.nrows + 1)
+    rows = islice(rows_of(lines_of(content, options), sep, skip), count)
+    return [(line, [cell.strip() for cell in cells]) for line, cells in rows]
+
+
+def _find_separator(content: bytes, options: FileOptions, skip: int) -> str:
+    """The character that splits most of the first rows into one and the same number of cells."""
+    scores = {}
+    for sep in (*_SEPARATORS, WHITE_SPACE):
+        try:
+            rows = [cells for _, cells in _sample(content, options, sep, skip)]
+        except FileError:
+            continue
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        if not widths:
+            continue
+        width, count = widths.most_common(1)[0]
+        # A header that is one cell short stands over row names.
+        count += len(rows[0]) == width - 1 > 1
+        if sep != WHITE_SPACE:
+            # A stray character in a single column of text is no separator.
+            if len(rows[0]) > 1 or count > len(rows) / 4:
+                scores[sep] = count
+        elif count > len(rows) / 2 and not _is_prose(rows, scores):
+            scores[sep] = count
+    return max(scores, key=scores.__getitem__, default=",")
+
+
+def _is_prose(rows: list[list[str]], rivals: dict[str, int]) -> bool:
+    """Whether the spaces in these rows belong to the cells, or only pad another separator."""
+    if any(sep in cell for cell in rows[0] for sep in rivals):
+        return True
+    return not any(map(is_numeral, chain(*rows[1:]))) and len(rows[0]) == 1
+
+
+def _refuse_false_header(rows: list[Row]) -> None:
+    (line, first), *rest = rows
+    filled = [cell for cell in first if cell]
+    if all(map(is_numeral, filled)) and first[0]:
+        raise FileError(
+            f"line {line} holds numbers where the names of the columns should be. If there is no "
+            f"header, give {offer('header', False)}; if these are names, {offer('header', True)}"
+        )
+    width = max(sum(map(bool, cells)) for _, cells in rows)
+    # The first row that is fuller than this one and about as full as any: a header, or data.
+    enough = max(width - 1, len(filled) + 1)
+    later = next((row for row in rest if sum(map(bool, row[1])) >= enough), None)
+    if later is None or any(map(is_numeral, later[1])):
+        return
+    # Above row names and columns of text, a true header is one name short too.
+    has_numbers = any(is_numeral(cell) for _, cells in rest for cell in cells)
+    if len(filled) < width - 1 or (has_numbers and first[0] and "NA" not in later[1]):
+        raise FileError(
+            f"line {line} ('{' '.join(filled)[:60]}') looks like a title above the header. "
+            f"To start at line {later[0]}, give {offer('skip', later[0] - 1)}; "
+            f"if line {line} is the header, {offer('header', True)}"
+        )
+
+
+def _names(header: list[str], rows: list[list[str]]) -> list[str]:
+    """The header, with a blank in front where write.table has left one out for the row names."""
+    longer = [cells for cells in rows if len(cells) == len(header) + 1]
+    labels = [cells[0] for cells in longer]
+    has_row_names = (
+        len(longer) > len(rows) / 2
+        and any(cells[-1] for cells in longer)
+        and len(set(labels)) == len(labels)
+        and not all(is_numeral(label) and not label.isdigit() for label in labels)
+    )
+    return ["", *header] if has_row_names else header
+
+
+def _find_notation(sample: list[list[str]], sep: str, options: FileOptions) -> Notation:
+    na_strings = ("NA",) if options.na_strings is None else options.na_strings
+    if options.decimal or options.thousands:
+        decimal = options.decimal or ("," if options.thousands == "." else ".")
+        return Notation(na_strings, decimal, options.thousands, stated=True)
+    uses_comma = (
+        sep != ","
+        and shows_decimal_mark(chain(*sample), ",")
+        and not shows_decimal_mark(chain(*sample), ".")
+    )
+    return Notation(na_strings, "," if uses_comma else ".")
