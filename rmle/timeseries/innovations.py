@@ -1,0 +1,176 @@
+"""One-step prediction errors of an ARIMA process: what a Kalman filter gives, by linear algebra.
+
+Differencing a series and, after its first few values, applying the AR polynomial leaves a
+moving average, whose covariance matrix is banded (Ansley 1979, Biometrika 66, 59-65). The
+transformation is unit lower triangular, so it changes neither the prediction errors nor their
+variances, and one banded factorization gives both.
+
+A missing value is set to zero and an unknown is added for it, placed right after its own time.
+Eliminating in time order then conditions on the observed past alone. The error at a missing time
+is minus its prediction, so forecasting is the same computation on a series that ends in gaps.
+
+Variances are in units of the innovation variance. A band is held as `band[time, lag]`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.linalg import blas, lapack
+
+from rmle.arrays import Floats, Mask
+from rmle.timeseries.polynomials import apply, padded, undo
+
+
+@dataclass(frozen=True)
+class Whitener:
+    """The prediction errors' standard deviations, and the map to errors divided by them."""
+
+    deviations: Floats
+    standardize: Callable[[Floats], Floats]
+
+
+class Innovations:
+    """The layout of the computation for given lags and gaps, reused for all coefficients.
+
+    As in R, the values before the start of a differenced series have variance `kappa`.
+    """
+
+    def __init__(self, missing: Mask, p: int, q: int, delta: Floats, kappa: float) -> None:
+        self._length, self._delta = len(missing), delta
+        self._head = head = p + len(delta) - 1
+        self._width = width = max(head, q + 1)
+        lags = np.arange(head + 1)
+        self._in_head = lags[:head, None] + np.arange(width) < head
+        # The equations for the autocovariances take AR coefficients by index; -1 stands for zero.
+        behind, ahead = lags[:, None] - lags, lags[:, None] + lags
+        self._behind = np.where((behind >= 0) & (behind <= p), behind, -1)
+        self._ahead = np.where((lags > 0) & (ahead <= p), ahead, -1)
+        self._prior = kappa * _presample_band(delta, head, width)
+        self._gaps = _GapSystem(missing, width, head) if missing.any() else None
+
+    def whitener(self, ar: Floats, ma: Floats) -> Whitener | None:
+        """Factor the covariance for two lag polynomials; `None` if it is not positive definite."""
+        band = self._covariance(ar, ma)
+        head, delta = self._head, self._delta
+
+        def transform(series: Floats) -> Floats:
+            differenced = apply(delta, series)
+            moving_average = apply(ar, differenced)
+            moving_average[:head] = differenced[:head]
+            return moving_average
+
+        if self._gaps:
+            return self._gaps.whitener(band, ar, delta, transform)
+        factor, failed = lapack.dpbtrf(band.T, lower=1, overwrite_ab=1)
+        if failed:
+            return None
+        reach = self._width - 1
+        return Whitener(
+            factor[0], lambda series: blas.dtbsv(reach, factor, transform(series), lower=1)
+        )
+
+    def _covariance(self, ar: Floats, ma: Floats) -> Floats:
+        head, width, q = self._head, self._width, len(ma) - 1
+        band = np.empty((max(self._length, head), width))
+        band[:] = padded(np.correlate(ma, ma, "full")[q:], width)
+        if len(ar) > 1:
+            # The covariances of the ARMA process with later values of its moving-average part.
+            cross = padded(np.correlate(ma, undo(ar, ma), "full")[q:], width + 1)
+            coefficients = padded(ar, len(ar) + 1)
+            equations = coefficients[self._behind] + coefficients[self._ahead]
+            _, _, autocovariance, singular = lapack.dgesv(equations, cross[: head + 1])
+            within = np.nan if singular else padded(autocovariance, width)
+            band[:head] = np.where(self._in_head, within, cross[:width])
+        if len(self._delta) > 1:
+            band[:head] += self._prior
+        return band[: self._length]
+
+
+def _presample_band(delta: Floats, head: int, width: int) -> Floats:
+    """The covariance that independent unit presample values add to the first differences."""
+    band = np.zeros((head, width))
+    for lag in range(len(delta) - 1):
+        products = delta[1 : len(delta) - lag] * delta[1 + lag :]
+        band[: len(products), lag] = np.cumsum(products[::-1])[::-1]
+    return band
+
+
+class _GapSystem:
+    """The covariance bordered by the missing values' columns, interleaved in time order."""
+
+    def __init__(self, missing: Mask, width: int, head: int) -> None:
+        length, gaps = len(missing), np.flatnonzero(missing)
+        self._head, self._size = head, length + len(gaps)
+        self._places = places = np.arange(length) + np.cumsum(missing) - missing
+        times, lags = np.nonzero(np.arange(length)[:, None] + np.arange(width) < length)
+        gap, gap_lags = np.nonzero(gaps[:, None] + np.arange(head + 1) < length)
+        reached = gaps[gap] + gap_lags
+        rows = np.concatenate([places[times + lags], places[reached]])
+        columns = np.concatenate([places[times], places[gaps[gap]] + 1])
+        # Each entry is found in the band, in `delta` or in the product of `ar` and `delta`.
+        sources = np.concatenate(
+            [times * width + lags, length * width + gap_lags + (head + 1) * (reached >= head)]
+        )
+        lower = sparse.coo_array((sources + 1, (rows, columns)), shape=(self._size, self._size))
+        self._pattern = lower.tocsc().maximum(lower.T).tocsc()
+
+    def whitener(
+        self, band: Floats, ar: Floats, delta: Floats, transform: Callable[[Floats], Floats]
+    ) -> Whitener | None:
+        from scipy.sparse.linalg import splu
+
+        pattern, places = self._pattern, self._places
+        entries = np.concatenate(
+            [[0], band.ravel(), padded(delta, self._head + 1), np.convolve(ar, delta)]
+        )
+        if not np.isfinite(entries).all():
+            return None
+        system = sparse.csc_array(
+            (entries[pattern.data], pattern.indices, pattern.indptr), shape=pattern.shape
+        )
+        # The system is indefinite, and LAPACK's banded LU cannot be kept from exchanging rows.
+        try:
+            factors = splu(system, permc_spec="NATURAL", diag_pivot_thresh=0, panel_size=1, relax=1)
+        except RuntimeError:
+            return None
+        upper = factors.U
+        variances = upper.diagonal()[places]
+        if not (variances > 0).all():
+            return None
+        deviations = np.sqrt(variances)
+
+        def standardize(series: Floats) -> Floats:
+            bordered = np.zeros(self._size)
+            bordered[places] = transform(series)
+            return (upper @ factors.solve(bordered))[places] / deviations
+
+        return Whitener(deviations, standardize)
+
+
+def informative(missing: Mask, delta: Floats) -> Mask:
+    """The observations that enter the likelihood: not those spent on the presample values.
+
+    R picks them by a prediction variance under 1e4, and so also loses observations after a long
+    gap, and the first one whenever an AR root is near 1. Here the rule is one of rank.
+    """
+    counted, unknown = ~missing, len(delta) - 1
+    if not missing[:unknown].any():
+        counted[:unknown] = False
+        return counted
+    times = np.flatnonzero(counted)
+    # What differencing removes is spanned by shifts of its impulse response.
+    response = undo(delta, padded(np.ones(1), len(missing) + unknown))
+    unexplained = response[times[:, None] - times[0] + np.arange(unknown)]
+    sizes = linalg.norm(unexplained, axis=1)
+    for _ in range(unknown):
+        new = np.flatnonzero(linalg.norm(unexplained, axis=1) > 1e-9 * sizes)
+        if not len(new):
+            break
+        counted[times[new[0]]] = False
+        direction = unexplained[new[0]] / linalg.norm(unexplained[new[0]])
+        unexplained -= np.outer(unexplained @ direction, direction)
+    return counted
