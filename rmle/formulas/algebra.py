@@ -13,10 +13,13 @@ from rmle.language.deparse import deparse
 from rmle.language.syntax import Call, Literal, Node, Symbol, left_chain
 
 MAX_TERMS = 10_000
-# Products of terms that overlap are mostly repeats, so work needs a limit of its own.
-_MAX_WORK = 5_000_000
+# Products of terms that overlap are mostly repeats, so work needs a limit of its own. Its unit
+# is one variable copied into a product.
+_MAX_WORK = 8_000_000
+_OPERATOR_WORK = 70
 
 OPERATORS = frozenset({"+", "-", "*", "/", ":", "^", "%in%", "("})
+NULL = Symbol("NULL")
 
 Term: TypeAlias = frozenset[int]
 TermSet: TypeAlias = dict[Term, None]
@@ -49,7 +52,7 @@ class Expansion:
             else:
                 right = self.terms(step.args[1], adding != (step.function == "-"))
                 terms = self._combine(terms, right, step)
-            _check_size(len(terms), step)
+            self._check_limits(terms, _OPERATOR_WORK, step)
         return terms
 
     def _operand(self, node: Node, adding: bool) -> TermSet:
@@ -58,7 +61,7 @@ class Expansion:
                 raise node.error(_misplaced_constant(node))
             self.intercept = bool(node.value) == adding
             return {}
-        if node == Symbol("NULL"):
+        if node == NULL:
             return {}
         if isinstance(node, Call) and node.function in OPERATORS:
             inner = self.terms(node.args[0], adding != (node.function == "-"))
@@ -104,26 +107,23 @@ class Expansion:
         right = list(right)
         right_size = sum(map(len, right))
         for term in left:
-            self._work += right_size + len(right) * len(term)
-            if self._work > _MAX_WORK:
-                raise step.error(f"'{_brief(step)}' is too large to expand. {_WAY_OUT}")
+            self._check_limits(products, right_size + len(right) * len(term), step)
             products.update(dict.fromkeys(map(term.union, right)))
-            _check_size(len(products), step)
         return products
 
-
-_WAY_OUT = "Cross fewer variables, or to a lower order."
+    def _check_limits(self, terms: TermSet, work: int, step: Call) -> None:
+        self._work += work
+        if len(terms) > MAX_TERMS:
+            problem = f"too many terms: '{_brief(step)}' expands past the limit of {MAX_TERMS:,}"
+        elif self._work > _MAX_WORK:
+            problem = f"'{_brief(step)}' is too large to expand"
+        else:
+            return
+        raise step.error(f"{problem}. Cross fewer variables, or to a lower order.")
 
 
 def _all_variables(terms: TermSet) -> Term:
     return frozenset().union(*terms)
-
-
-def _check_size(count: int, step: Call) -> None:
-    if count > MAX_TERMS:
-        raise step.error(
-            f"too many terms: '{_brief(step)}' expands past the limit of {MAX_TERMS:,}. {_WAY_OUT}"
-        )
 
 
 def _brief(node: Node) -> str:

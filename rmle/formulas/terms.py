@@ -11,12 +11,13 @@ from operator import and_
 from typing import TypeAlias
 
 from rmle.conditions import listing
-from rmle.formulas.algebra import MAX_TERMS, OPERATORS, Expansion, operator_chain
+from rmle.formulas.algebra import MAX_TERMS, NULL, OPERATORS, Expansion, operator_chain
 from rmle.language.deparse import binding, deparse
 from rmle.language.nodes import POSTFIX, PREFIX
 from rmle.language.syntax import Call, Node, Symbol, left_chain, parse, symbols
 
 DOT = Symbol(".")
+_MAX_LABEL_TEXT = 20_000_000
 Columns: TypeAlias = Iterable[str] | Callable[[], Iterable[str] | None] | None
 
 
@@ -99,8 +100,8 @@ def _expand_with_columns(formula: str, columns: tuple[str, ...]) -> Terms:
         raise dot.error(
             f"too many terms: '.' stands for {len(names):,} columns and the limit is {MAX_TERMS:,}"
         )
-    operands: list[Node] = [Symbol(name, place=dot.place) for name in names or ["NULL"]]
-    total = reduce(lambda a, b: Call("+", (a, b), place=dot.place), operands)
+    operands: list[Node] = [Symbol.variable(name, dot.place) for name in names]
+    total = reduce(lambda a, b: Call("+", (a, b), place=dot.place), operands or [NULL])
     right = replace_dot(right, total, everywhere=False)
     return terms_of(Call("~", (*left, right), place=tree.place))
 
@@ -158,6 +159,10 @@ def terms_of(formula: Call, drop_response: bool = True) -> Terms:
     kept = sorted((term for term in found if offsets.keys().isdisjoint(term)), key=len)
     terms = tuple(tuple(sorted(positions[index] for index in term)) for term in kept)
     names = tuple(deparse(variable, suffix=False) for variable in variables)
+    if sum(len(names[index]) for term in terms for index in term) > _MAX_LABEL_TEXT:
+        raise max(variables, key=lambda variable: len(deparse(variable))).error(
+            "the labels of the terms are too long; compute this variable beforehand, as a column"
+        )
     return Terms(
         formula=formula,
         response=response,

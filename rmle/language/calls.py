@@ -59,12 +59,15 @@ def record_call(
     Arguments print in the order given. One that is `None` is left out, but keeps its place for
     `ModelCall.updated`. An object with an `as_written()` method supplies its own R source.
     """
-    sources = [
-        (key, value)
-        if value is None or (key in code and isinstance(value, str))
-        else (key, _source(value, key, caller))
-        for key, value in arguments.items()
-    ]
+    sources: list[tuple[str, str | None]] = []
+    for key, value in arguments.items():
+        if value is None or (key in code and isinstance(value, str)):
+            sources.append((key, value))
+        elif isinstance(value, pd.Series):
+            source = caller.name_of(value) or _column_source(value, arguments.get("data"), caller)
+            sources.append((key, source or key))
+        else:
+            sources.append((key, _source(value, key, caller)))
     return ModelCall(function, tuple(sources), tuple(code))
 
 
@@ -96,9 +99,16 @@ def _source(value: Any, key: str, caller: Caller, level: int = 0) -> str:
         return _items_source(value, key, caller, level + 1) if level < _MOST_LEVELS else key
     if isinstance(value, range) and value and value.step == 1:
         return f"{value[0]}:{value[-1]}"
-    if isinstance(value, pd.Series) and isinstance(value.name, str) and value.name:
-        return quote_name(value.name)
     return key
+
+
+def _column_source(series: pd.Series, data: Any, caller: Caller) -> str:
+    """`d$n` for `d["n"]`. The name alone proves nothing, since `np.log(d["n"])` keeps it."""
+    name = series.name
+    is_named = isinstance(data, pd.DataFrame) and isinstance(name, str) and name in data
+    if is_named and series.equals(data[name]):
+        return f"{caller.name_of(data, 'data')}${quote_name(name)}"
+    return ""
 
 
 def _number_source(value: Any) -> str:

@@ -28,7 +28,7 @@ def deparse(node: Node, backtick: bool = True, *, suffix: bool = True) -> str:
     `backtick=False` leaves an odd name bare when it is the whole expression, as in the columns
     of R's model frame. `suffix=False` writes `2L` as `2`, as in R's term labels.
     """
-    if isinstance(node, Symbol):
+    if isinstance(node, Symbol) and not node.is_constant:
         return quote_name(node.name) if backtick else node.name
     return _Writer(math.inf, suffix).lines_of(node)[0]
 
@@ -98,7 +98,7 @@ class _Writer:
 
     def operand(self, node: Node) -> None:
         if isinstance(node, Symbol):
-            self.write(quote_name(node.name))
+            self.write(node.name if node.is_constant else quote_name(node.name))
         elif isinstance(node, Literal):
             self.write(self.constant(node))
         elif node.function in PREFIX:

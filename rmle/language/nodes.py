@@ -47,9 +47,23 @@ class _Placed:
 
 @dataclass(frozen=True, slots=True)
 class Symbol(_Placed):
-    """A name. `NA`, `NULL`, `Inf` and `T` are names too, and so is an empty argument, `""`."""
+    """A name. `NA`, `NULL`, `Inf` and `T` are names too, and so is an empty argument, `""`.
+
+    `quoted` is set only on a variable that is spelt like a constant, such as a column `NA`.
+    """
 
     name: str
+    quoted: bool = False
+
+    @classmethod
+    def variable(cls, name: str, place: Place | None = None) -> Symbol:
+        """The symbol of the variable `name`, whatever its spelling."""
+        return cls(name, name in CONSTANTS, place=place)
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether this is one of R's reserved constants, which no variable can mask."""
+        return self.name in CONSTANTS and not self.quoted
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -163,5 +177,5 @@ def left_chain(node: Node) -> tuple[Node, list[Call]]:
 
 def symbols(node: Node) -> list[str]:
     """The names in an expression that are not functions, in order, as R's `all.vars`."""
-    names = (part.name for part in walk(node) if isinstance(part, Symbol))
-    return [name for name in dict.fromkeys(names) if name and name not in CONSTANTS]
+    names = (part.name for part in walk(node) if isinstance(part, Symbol) and not part.is_constant)
+    return [name for name in dict.fromkeys(names) if name]

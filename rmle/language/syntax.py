@@ -150,7 +150,8 @@ class _Parser:
         if not value:
             raise self.unexpected("A name cannot be empty.")
         self.take()
-        return Symbol(value, place=self.since(start))
+        place = self.since(start)
+        return Symbol(value, place=place) if kind == "name" else Symbol.variable(value, place)
 
     def postfix(self, node: Node, start: int) -> Node:
         opener = self.take()

@@ -9,17 +9,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rmle.conditions import FormulaError
+from rmle.language.nodes import CONSTANTS
 
 KEYWORDS = frozenset({"if", "else", "for", "in", "while", "repeat", "function", "break", "next"})
 
 # R's letters are the locale's: `\w` and the vowel signs of scripts such as Devanagari.
 _WORD = re.compile(r"[\w.]*")
 _TOKEN = re.compile(
-    r"""(?:\s+|\#[^\n]*)*+
+    r"""\s* (?:\#[^\n]*\s*)*
     (?: (?P<number> (?:0[xX][0-9a-fA-F]+ | (?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?) L?)
       | (?P<name> (?:[^\W\d_]|\.) )
-      | (?P<string> "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+')
-      | (?P<quoted> `(?:[^`\\]|\\.)*+`)
+      | (?P<string> "[^"\\]*(?:\\.[^"\\]*)*" | '[^'\\]*(?:\\.[^'\\]*)*')
+      | (?P<quoted> `[^`\\]*(?:\\.[^`\\]*)*`)
       | (?P<operator> %[^%\n]*% | :::? | \*\* | <<?- | -> | [<>=!]= | && | \|[|>] | \[\[ | .)
       | (?P<end> \Z) )""",
     re.VERBOSE | re.DOTALL,
@@ -61,7 +62,7 @@ def tokenize(text: str) -> Iterator[Token]:
 
 def is_plain_name(name: str) -> bool:
     """Whether R reads `name` as a name when it has no backticks."""
-    if name in KEYWORDS or name in ("TRUE", "FALSE"):
+    if name in KEYWORDS or name in CONSTANTS or name in ("TRUE", "FALSE"):
         return False
     begins_well = re.match(r"[^\W\d_]|\.(?![0-9])", name) is not None
     return begins_well and _end_of_word(name, 0) == len(name)
