@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import reduce
+from operator import and_, or_
 
 from rmle.conditions import listing
 from rmle.formulas.terms import DOT, Terms, parse_formula, replace_dot, terms_of
@@ -31,8 +33,9 @@ def drop_scope(terms: Terms, lower: Terms | None = None) -> list[str]:
     kept = {} if lower is None else _variable_sets(lower)
     _require_within(kept, present, "lower scope has", "not included in model")
     candidates = [term for term in present if term not in kept]
-    marginal = {inner for inner, _ in _nested_pairs(candidates)}
-    return [present[term] for term in candidates if term not in marginal]
+    return [
+        present[term] for term, within in zip(candidates, _containers(candidates)) if not within
+    ]
 
 
 def add_scope(terms: Terms, upper: Terms) -> list[str]:
@@ -40,8 +43,8 @@ def add_scope(terms: Terms, upper: Terms) -> list[str]:
     present, allowed = _variable_sets(terms), _variable_sets(upper)
     _require_within(present, allowed, "upper scope does not include model", "")
     candidates = [term for term in allowed if term not in present]
-    waiting = {outer for _, outer in _nested_pairs(candidates)}
-    return [allowed[term] for term in candidates if term not in waiting]
+    waiting = reduce(or_, _containers(candidates), 0)
+    return [allowed[term] for at, term in enumerate(candidates) if not waiting >> at & 1]
 
 
 _Term = frozenset[str]
@@ -55,16 +58,15 @@ def _variable_sets(terms: Terms) -> dict[_Term, str]:
     }
 
 
-def _nested_pairs(terms: Sequence[_Term]) -> list[tuple[_Term, _Term]]:
-    holders: defaultdict[str, set[_Term]] = defaultdict(set)
-    for term in terms:
+def _containers(terms: Sequence[_Term]) -> list[int]:
+    """For each term, a mask whose bit k says that it is a proper part of term k."""
+    holders: defaultdict[str, int] = defaultdict(int)
+    for position, term in enumerate(terms):
         for variable in term:
-            holders[variable].add(term)
+            holders[variable] |= 1 << position
     return [
-        (inner, outer)
-        for inner in terms
-        for outer in set.intersection(*sorted((holders[name] for name in inner), key=len))
-        if outer is not inner
+        reduce(and_, (holders[variable] for variable in term), ~(1 << position))
+        for position, term in enumerate(terms)
     ]
 
 

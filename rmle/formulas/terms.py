@@ -189,6 +189,8 @@ def _refuse_unsupported(variable: Node) -> None:
         )
     if _is_call(variable, "Error"):
         raise variable.error("Error() strata are not supported; enter the blocks as a factor")
+    if isinstance(variable, Call) and variable.function == "I" and any(variable.names):
+        raise variable.error("inside I(), = names an argument; to compare, write ==")
     if _is_call(variable, "~"):
         raise variable.error("invalid model formula: it has more than one ~")
 

@@ -51,7 +51,6 @@ _HINTS = {
     "[": "In R, a vector is written c(1, 2).",
     "{": "Arithmetic in a formula goes inside I(), as in I(x + z).",
     "%": "In R, the remainder is written %%.",
-    "/": "In R, whole-number division is written %/%.",
     ",": "Terms are joined by +, and a vector is written c(1, 2).",
     "function": "Define the function in Python and call it by its name.",
     **dict.fromkeys(["if", "else"], "Use ifelse(test, yes, no)."),
@@ -145,8 +144,11 @@ class _Parser:
 
     def name(self) -> Symbol:
         kind, value, start, _ = self.next
-        if kind not in ("name", "quoted", "string") or (kind == "name" and value in KEYWORDS):
+        if kind not in ("name", "quoted", "string"):
             raise self.unexpected()
+        if kind == "name" and value in KEYWORDS:
+            reserved = f"R reserves this word, so a variable of that name is written `{value}`."
+            raise self.unexpected(f"{reserved} {_HINTS.get(value, '')}".strip())
         if not value:
             raise self.unexpected("A name cannot be empty.")
         self.take()
@@ -223,18 +225,26 @@ class _Parser:
             )
 
     def unexpected(self, hint: str = "") -> FormulaError:
-        kind, value, start, end = self.next
+        kind, _, start, end = self.next
         if kind == "end":
             problem = f"unexpected end of input: something must follow '{self.last.value}'"
             return FormulaError.at(problem, self.text, self.last.start, self.last.end)
-        if not hint and kind not in ("string", "quoted"):
-            hint = _HINTS["not"] if self.last[:2] == ("name", "not") else _HINTS.get(value, "")
-        if not hint and kind in ("name", "number", "string", "quoted"):
-            hint = f"An operator such as {'+' if '~' in self.text else '~ or +'} may be missing."
-        if not infix_precedence(kind) and value not in _HINTS:
-            hint = f"{hint} {_NAME_HINT}".strip()
-        problem = f"unexpected {self.text[start : min(end, start + 40)]!r}. {hint}"
-        return FormulaError.at(problem.rstrip(". ") + ".", self.text, start, end)
+        problem = f"unexpected {self.text[start : min(end, start + 40)]!r}. {hint or self.hint()}"
+        return FormulaError.at(problem, self.text, start, end)
+
+    def hint(self) -> str:
+        """A guess at what was meant by the next token, which cannot stand where it does."""
+        kind, value, _, _ = self.next
+        if self.last[:2] == ("name", "not"):
+            return _HINTS["not"]
+        if self.last.kind == kind == "/":
+            return "In R, whole-number division is written %/%."
+        if value in _HINTS and kind not in ("string", "quoted"):
+            return _HINTS[value]
+        if kind in ("name", "number", "string", "quoted"):
+            missing = "+" if "~" in self.text else "~ or +"
+            return f"An operator such as {missing} may be missing. {_NAME_HINT}"
+        return "A name or a number must come before it." if infix_precedence(kind) else _NAME_HINT
 
 
 def _number(text: str, place: Place) -> Node:
