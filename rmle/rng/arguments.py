@@ -17,6 +17,7 @@ from rmle.arrays import Floats
 from rmle.conditions import warn
 from rmle.rng.arithmetic import Real
 from rmle.rng.drivers import rows
+from rmle.rng.single import as_result
 from rmle.rng.stream import STREAM
 
 LONGEST_VECTOR = 2**52
@@ -85,7 +86,7 @@ class Sampler:
                 draws = self._in_blocks(count, tuple(recycled(each, count) for each in parameters))
         if math.isnan(draws[0]) if count == 1 else np.isnan(draws).any():
             warn("NAs produced")
-        return draws
+        return as_result(draws)
 
     def _in_blocks(self, count: int, parameters: tuple[Real, ...]) -> Floats:
         draws = np.empty(count)

@@ -13,20 +13,27 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import special
 
+from rmle.arrays import Floats
+
 # A float or an array of floats; for a condition, a bool or an array of bools.
 Real: TypeAlias = Any
 
 
+def _unboxed(x: Real) -> Real:
+    """numpy's scalars are slow, and warn of overflow where floats are silent."""
+    return x if x.ndim else float(x)
+
+
 def log(x: Real) -> Real:
-    return math.log(x) if type(x) is float and x > 0 else special.xlogy(1.0, x)
+    return math.log(x) if type(x) is float and x > 0 else _unboxed(special.xlogy(1.0, x))
 
 
 def exp(x: Real) -> Real:
-    return math.exp(x) if type(x) is float and x < 709 else special.inv_boxcox(x, 0.0)
+    return math.exp(x) if type(x) is float and x < 709 else _unboxed(special.inv_boxcox(x, 0.0))
 
 
 def sqrt(x: Real) -> Real:
-    return math.sqrt(x) if type(x) is float and x >= 0 else np.sqrt(x)
+    return math.sqrt(x) if type(x) is float and x >= 0 else _unboxed(np.sqrt(x))
 
 
 def floor(x: Real) -> Real:
@@ -43,7 +50,7 @@ def power(base: Real, exponent: Real) -> Real:
     if type(base) is float and type(exponent) is float and 0 < base <= 1 and exponent >= 0:
         return base**exponent
     with np.errstate(all="ignore"):
-        return np.float_power(base, exponent)
+        return _unboxed(np.float_power(base, exponent))
 
 
 def quotient(numerator: Real, denominator: Real) -> Real:
@@ -51,8 +58,7 @@ def quotient(numerator: Real, denominator: Real) -> Real:
     if type(denominator) is float and type(numerator) is float and denominator:
         return numerator / denominator
     with np.errstate(all="ignore"):
-        ratio = np.divide(numerator, denominator)
-    return ratio if ratio.ndim else float(ratio)
+        return _unboxed(np.divide(numerator, denominator))
 
 
 def either(condition: Real, if_true: Real, if_false: Real) -> Real:
@@ -62,7 +68,7 @@ def either(condition: Real, if_true: Real, if_false: Real) -> Real:
     return condition.__array_wrap__(np.where(condition, if_true, if_false))
 
 
-def entry(table: Sequence[float], index: Real) -> Real:
+def entry(table: Sequence[float] | Floats, index: Real) -> Real:
     """`table[index]`, for whole numbers held as floats."""
     if not isinstance(index, np.ndarray):
         return table[int(index)]

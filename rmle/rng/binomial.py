@@ -61,7 +61,7 @@ def _btpe(source: Source, n: float, p: float) -> Real:
     p1 = floor(2.195 * sqrt(n * p * q) - 4.6 * q) + 0.5
     middle = mode + 0.5
     left, right = middle - p1, middle + p1
-    c = 0.134 + 20.5 / (15.3 + middle)
+    c = 0.134 + 20.5 / (15.3 + mode)
     a = (peak - left) / (peak - left * p)
     left_rate = a * (1 + 0.5 * a)
     a = (right - peak) / (right * q)

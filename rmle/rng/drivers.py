@@ -57,7 +57,7 @@ def by_formula(algorithm: Algorithm, count: int, *parameters: Real) -> Floats:
 
 def by_rejection(algorithm: Algorithm, count: int, *parameters: Real) -> Floats:
     """For any algorithm. It runs in lanes when all the draws have the same parameters."""
-    if count < _FEWEST_FOR_LANES or any(np.ptp(each) for each in parameters):
+    if count < _FEWEST_FOR_LANES or any(np.min(each) < np.max(each) for each in parameters):
         return one_by_one(algorithm, count, *parameters)
     shared = [float(np.ravel(each)[0]) for each in parameters]
     origin = STREAM.position

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import partial
+
 import numpy as np
 
 from rmle.arrays import Floats, Integers
-from rmle.rng.arithmetic import Real
-from rmle.rng.stream import LARGEST_INTEGER, STREAM
+from rmle.rng.arithmetic import Real, either, entry, floor
+from rmle.rng.drivers import by_rejection
+from rmle.rng.stream import LARGEST_INTEGER, STREAM, Source
 
 _BLOCK = 2**15
 _FEWEST_FOR_ARRAYS = 8
@@ -16,42 +20,45 @@ def _bits(n: int) -> int:
     return (n - 1).bit_length()
 
 
-def _candidate(pieces: Real, bits: int) -> Real:
-    """A number of `bits` bits, from the leading 16 bits of each of some uniforms."""
-    joined = 0
-    for piece in pieces:
-        joined = joined << 16 | piece
-    return joined & ((1 << bits) - 1)
+def _candidate(uniforms: Iterable[Real], bits: int) -> Real:
+    """A number of `bits` bits, from the leading 16 bits of each of `bits // 16 + 1` uniforms."""
+    first, *others = (floor(65536 * u) for u in uniforms)
+    span = 1 << bits % 16
+    joined = first - span * floor(first / span)
+    for piece in others:
+        joined = 65536 * joined + piece
+    return joined
 
 
 def _candidates(count: int, bits: int) -> Integers:
-    words = bits // 16 + 1
-    pieces = (STREAM.uniforms(count * words) * 65536).astype(np.int64)
-    return _candidate(pieces.reshape(count, words).T, bits)
+    uniforms = STREAM.uniforms(count * (bits // 16 + 1))
+    return _candidate(uniforms.reshape(count, -1).T, bits).astype(np.int64)
 
 
-def _one_index(n: int) -> int:
+def _index(source: Source, n: int) -> Real:
     if STREAM.rounds_indices:
-        u = STREAM.uniform()
+        u = source.uniform()
         if n > LARGEST_INTEGER:
-            u = ((2**25 * u) // 1 + STREAM.uniform()) / 2**25
-        return int(n * u)
+            u = (floor(2**25 * u) + source.uniform()) / 2**25
+        return floor(n * u)
     bits = _bits(n)
-    while True:
-        index = _candidate([int(STREAM.uniform() * 65536) for _ in range(bits // 16 + 1)], bits)
-        if index < n:
-            return index
+    while (index := _candidate([source.uniform() for _ in range(bits // 16 + 1)], bits)) >= n:
+        pass
+    return index
 
 
 def with_replacement(n: int, size: int) -> Integers:
+    if STREAM.rounds_indices:
+        return by_rejection(partial(_index, n=n), size).astype(np.int64)
     chosen, made = np.empty(size, dtype=np.int64), 0
-    while size - made >= _FEWEST_FOR_ARRAYS and not STREAM.rounds_indices:
+    while size - made >= _FEWEST_FOR_ARRAYS:
         # No more candidates than are still wanted, so the stream is never read too far.
         candidates = _candidates(min(size - made, _BLOCK), _bits(n))
         accepted = candidates.compress(candidates < n)
         chosen[made : made + len(accepted)] = accepted
         made += len(accepted)
-    chosen[made:] = [_one_index(n) for _ in range(size - made)]
+    for at in range(made, size):
+        chosen[at] = _index(STREAM, n)
     return chosen
 
 
@@ -64,7 +71,7 @@ def without_replacement(n: int, size: int) -> Integers:
         # A run ends before the candidates would need one bit fewer.
         run = min(left - max(end, (1 << bits) // 2), _BLOCK)
         if run < _FEWEST_FOR_ARRAYS or STREAM.rounds_indices:
-            candidates = [_one_index(left)]
+            candidates = [int(_index(STREAM, left))]
         else:
             candidates = _candidates(run, bits).tolist()
         for index in candidates:
@@ -109,7 +116,7 @@ def _by_aliases(prob: Floats, size: int) -> Integers:
     heights = prob * n
     short = np.flatnonzero(heights < 1)
     queue = [*short.tolist(), *np.flatnonzero(heights >= 1)[::-1].tolist()]
-    aliases = np.arange(n)
+    aliases = np.arange(n, dtype=float)
     height_of, alias_of, tall = heights.data, aliases.data, len(short)
     for cell in queue[:-1] if len(short) else []:
         if tall == n:
@@ -117,9 +124,18 @@ def _by_aliases(prob: Floats, size: int) -> Integers:
         donor = alias_of[cell] = queue[tall]
         height_of[donor] += height_of[cell] - 1
         tall += height_of[donor] < 1
-    points = STREAM.uniforms(size) * n
-    cells = points.astype(np.int64)
-    return np.where(points < heights[cells] + cells, cells, aliases[cells])
+    thresholds = heights + np.arange(n)
+
+    def draw(source: Source) -> Real:
+        if STREAM.rounds_indices:
+            point = n * source.uniform()
+            cell = floor(point)
+        else:
+            cell = _index(source, n)
+            point = cell + source.uniform()
+        return either(point < entry(thresholds, cell), cell, entry(aliases, cell))
+
+    return by_rejection(draw, size).astype(np.int64)
 
 
 def _descending(weights: Floats) -> Integers:

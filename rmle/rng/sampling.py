@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from rmle.arrays import Floats, Integers
 from rmle.rng import indices
 from rmle.rng.arguments import as_count, as_numbers
+from rmle.rng.single import as_result
 from rmle.rng.stream import STREAM
 
 _HASHED_ABOVE = 10**7
@@ -46,6 +47,8 @@ def sample(
         if 1 <= only < math.inf:
             return sample_int(only, size, replace, prob)
     chosen = _positions(count, size, replace, prob, None)
+    if isinstance(elements, np.ndarray):
+        return as_result(elements[chosen])
     return elements.take(chosen, axis=1) if is_frame else elements.take(chosen)
 
 
@@ -62,7 +65,7 @@ def sample_int(
     that are not drawn. As in R it is the default when `n` is over 1e7 and it applies: no `replace`,
     no `prob`, and `size` at most `n / 2`.
     """
-    return _positions(as_count("n", n), size, replace, prob, useHash) + 1
+    return as_result(_positions(as_count("n", n), size, replace, prob, useHash) + 1)
 
 
 def _elements(x: Any) -> Any:
@@ -90,7 +93,7 @@ def _positions(
     n: int, size: float | None, replace: bool, prob: ArrayLike | None, use_hash: bool | None
 ) -> Integers:
     size = n if size is None else as_count("size", size)
-    if np.ndim(replace) or replace not in (True, False):
+    if not isinstance(replace, int | np.bool_):
         raise ValueError(f"invalid 'replace' argument: it must be True or False, not {replace!r}")
     if size and not n:
         raise ValueError(f"invalid first argument: there is nothing to draw {size} from")
