@@ -34,6 +34,9 @@ def _as_array(values: Any) -> Any:
         if array.dtype.kind not in "mM":
             return array
         return np.asarray(pd.Index(array.ravel()).astype(str).where(~pd.isna(array.ravel())))
+    if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype):
+        # numpy alone would make floats of integer levels when a value is missing.
+        values = values.astype(object)
     return np.asarray(values, dtype=object)
 
 

@@ -110,20 +110,20 @@ def format_c(
     x: float,
     digits: int | None = None,
     format: str = "g",
-    width: int | None = None,
+    width: int | None = 0,
     flag: str = "",
     na: str = "NA",
 ) -> str:
     """R's `formatC` of one number, for the formats "d", "f", "e", "E", "g" and "G".
 
-    As in R, the width is `digits + 1` when it is left out and `digits` when it is 0, so that
-    1 to four digits is "    1"; `width=1` pads nothing. A negative `width` pads on the right.
-    `flag` holds C's flags.
+    `width=0` pads nothing, like `sprintf`. Where R's call gives no width, pass `width=None`:
+    R then pads to `digits + 1`, so that an R-squared of 1 is "    1". A negative `width` pads
+    on the right. `flag` holds C's flags.
     """
     if format not in ("d", "f", "e", "E", "g", "G"):
         raise ValueError(f"'format' should be one of d, f, e, E, g, G, not {format!r}")
-    if not width:
-        width = max(digits or 0, 0) + (width is None)
+    if width is None:
+        width = (digits or 0) + 1
     if width < 0:
         flag, width = flag + "-", -width
     if not math.isfinite(x):

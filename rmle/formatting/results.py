@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,8 +22,9 @@ _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "grea
 class AnovaTable(Printed):
     """A table of tests under a heading, as `anova`, `drop1` and `lrtest` return.
 
-    `table["Df"]` is a column and `to_frame()` the whole table. Each entry of `heading` is
-    printed on a line of its own. A missing cell is blank, or `NaN` where `nan_cells` is true.
+    `result["Df"]` or `result.Df` is a column, and `to_frame()` the whole table. Each entry of
+    `heading` is printed on a line of its own. A missing cell is blank, or `NaN` where `nan_cells`
+    is true.
     """
 
     heading: Sequence[str]
@@ -36,6 +37,16 @@ class AnovaTable(Printed):
 
     def __getitem__(self, column: str | list[str]) -> Any:
         return self.table[column].copy()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.table.columns)
+
+    def __getattr__(self, name: str) -> Any:
+        # While a pickle loads, there is no table yet.
+        for column in vars(self).get("table", ()):
+            if str(column).replace(".", "_") == name:
+                return self[column]
+        raise AttributeError(f"the table has no column or component '{name}'")
 
 
 @render.register

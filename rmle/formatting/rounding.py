@@ -31,7 +31,7 @@ def _as_given(result: Any) -> Any:
 
 
 @overload
-def round(x: float, digits: float = 0) -> float: ...  # type: ignore[overload-overlap]
+def round(x: float, digits: float = 0) -> float: ...
 @overload
 def round(x: ArrayLike, digits: float = 0) -> Floats: ...
 def round(x: ArrayLike, digits: float = 0) -> Any:
@@ -64,7 +64,7 @@ def round(x: ArrayLike, digits: float = 0) -> Any:
 
 
 @overload
-def signif(x: float, digits: float = 6) -> float: ...  # type: ignore[overload-overlap]
+def signif(x: float, digits: float = 6) -> float: ...
 @overload
 def signif(x: ArrayLike, digits: float = 6) -> Floats: ...
 def signif(x: ArrayLike, digits: float = 6) -> Any:

@@ -83,6 +83,8 @@ def wrap(
 
     The first line of a paragraph is indented by `indent` and the others by `exdent`.
     """
+    if not text:
+        return ""
     paragraphs = re.split(r"\n[ \t\n]*\n", text.rstrip(" \t\n"))
     wrapped = ("\n".join(_wrap_paragraph(each, width, indent, exdent)) for each in paragraphs)
     return prefix + "\n\n".join(wrapped).replace("\n", "\n" + prefix)
