@@ -60,10 +60,10 @@ def variable_metric(problem: Problem, start: Floats, control: Control) -> Search
 
 
 def backtrack(
-    problem: Problem, x: Floats, best: float, direction: Floats, slope: float
+    problem: Problem, x: Floats, best: float, direction: Floats, slope: float, length: float = 1.0
 ) -> tuple[Floats, float, float, int]:
     """The last point and value tried, the step length (0 if none would do) and the tries made."""
-    length, value, tries = 1.0, best, 0
+    value, tries = best, 0
     while length > 0:
         point = x + length * direction
         if is_same_point(x, point):
