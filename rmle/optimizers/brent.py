@@ -96,7 +96,7 @@ def brent_root(
         fb = f(b)
         if (fb > 0 and fc > 0) or (fb < 0 and fc < 0):
             c, fc = a, fa
-    return Root(b, maxiter, -1.0, converged=False)
+    return Root(b, maxiter, abs(c - b), converged=False)
 
 
 def _interpolation(

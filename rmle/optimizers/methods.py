@@ -19,8 +19,8 @@ import numpy as np
 from rmle.arrays import Floats
 from rmle.optimizers.conjugate import conjugate_gradients
 from rmle.optimizers.limited_memory import limited_memory
-from rmle.optimizers.simplex import nelder_mead
 from rmle.optimizers.problem import Control, Gradient, Objective, Problem, Search
+from rmle.optimizers.simplex import nelder_mead
 from rmle.optimizers.variable_metric import variable_metric
 
 METHODS: dict[str, Callable[[Problem, Floats, Control], Search]] = {

@@ -35,7 +35,7 @@ class Settings:
     gradtol: float
     stepmax: float
     steptol: float
-    iterlim: int
+    iterlim: float
 
     @property
     def noise(self) -> float:
@@ -77,10 +77,10 @@ def newton(
 ) -> Iterate:
     """Minimise from `start`. `observe` sees every iterate but the last, which is returned."""
     size, value = len(start), surface.value(start)
-    here = Iterate(0, start, value, gradient_at(surface, start, value, settings), [0.0] * size)
+    here = Iterate(0, start, value, _gradient(surface, start, value, settings), [0.0] * size)
     if _is_flat(here, settings):
         return here._replace(code=1)
-    factor = (np.diag(1 / np.array(settings.typsize)) * _first_scale(settings)).tolist()
+    factor = np.diag(1 / np.array(settings.typsize)).tolist()
     central, unscaled, long_steps, iteration = False, True, 0, 0
     while True:
         observe(here)
@@ -99,7 +99,7 @@ def newton(
         if central:
             gradient = _central_gradient(surface, x, settings)
         else:
-            gradient = gradient_at(surface, x, value, settings)
+            gradient = _gradient(surface, x, value, settings)
         step = [new - old for new, old in zip(x, here.x)]
         before, here = here, Iterate(iteration, x, value, gradient, step)
         long_steps = long_steps + 1 if longest else 0
@@ -108,10 +108,6 @@ def newton(
         if not surface.hessian:
             noise = settings.noise if surface.gradient else math.sqrt(settings.noise)
             unscaled = not _secant_update(factor, before, here, unscaled, noise) and unscaled
-
-
-def _first_scale(settings: Settings) -> float:
-    return math.sqrt(max(settings.fscale, 1.0))
 
 
 def _is_flat(here: Iterate, settings: Settings) -> bool:
@@ -131,7 +127,7 @@ def _stopping_code(here: Iterate, long_steps: int, settings: Settings) -> int:
     return 5 if long_steps >= 5 else 0
 
 
-def gradient_at(surface: Surface, x: Vector, value: float, settings: Settings) -> Vector:
+def _gradient(surface: Surface, x: Vector, value: float, settings: Settings) -> Vector:
     """The known gradient, or else forward differences (A5.6.3)."""
     if surface.gradient:
         return surface.gradient(x)
@@ -249,5 +245,5 @@ def _secant_update(
         for seen, foreseen, old, new in zip(change, expected, before.gradient, here.gradient)
     ):
         surprise = [seen - ratio * foreseen for seen, foreseen in zip(change, expected)]
-        add_outer_product(factor, [part * (ratio / modelled) for part in image], surprise)
+        add_outer_product(factor, [part * (ratio / curvature) for part in image], surprise)
     return True
