@@ -28,8 +28,8 @@ def conjugate_gradients(problem: Problem, start: Floats, control: Control) -> Se
     evaluations, gradients, finished = 1, 0, False
     while not finished:
         direction = previous = np.zeros(len(x))
-        length = 1.0
-        for cycle in range(len(x)):
+        length, cycle_start = 1.0, gradients
+        for _ in range(len(x)):
             if control.trace:
                 print(f"{gradients} {evaluations} {best:f}\nparameters {_wrapped(x)}")
             gradients += 1
@@ -50,7 +50,7 @@ def conjugate_gradients(problem: Problem, start: Floats, control: Control) -> Se
                 moved, length = length > 0, min(_STEP_GROWTH * length, 1.0)
             if not moved:
                 break
-        finished = cycle == 0 and (not moved or best <= control.abstol)
+        finished = gradients == cycle_start + 1 and (not moved or best <= control.abstol)
     if control.trace:
         print("Exiting from conjugate gradients minimizer")
         print(f"    {evaluations} function evaluations used")
