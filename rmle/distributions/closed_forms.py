@@ -16,7 +16,10 @@ from rmle.distributions.elementwise import Operand, amend, choose
 from rmle.distributions.saddlepoint import LOG_SQRT_2PI
 from rmle.distributions.tail import Tail, log_complement
 
-_SQRT_2PI_INVERSE = 0.3989422804014327
+# numpy takes an array of no dimensions faster than it takes a float.
+_SQRT_2PI_INVERSE = np.array(0.3989422804014327)
+_LOG_SQRT_2PI = np.array(LOG_SQRT_2PI)
+_ONE, _MINUS_HALF = np.array(1.0), np.array(-0.5)
 # Below this logarithm of h, 1 - exp(-h) is h to the last bit, and h is about to underflow.
 _LOG_TINY = -700.0
 
@@ -28,23 +31,37 @@ def log_spike(x: Operand, place: Operand = 0.0) -> Operand:
 
 def _c_log(x: Operand) -> Operand:
     """The C library's logarithm, which R uses; numpy's own can differ in the last bit."""
-    return math.log(x) if not x.ndim and x > 0 else special.xlogy(1.0, x)
+    return math.log(x) if isinstance(x, float) and x > 0 else special.xlogy(_ONE, x)
 
 
 def _norm_limit(x: Operand, mean: Operand, sd: Operand) -> Operand:
     return choose(sd == np.inf, -np.inf, choose(np.isnan(x - mean), np.nan, log_spike(x, mean)))
 
 
-def norm_log_density(x: Floats, mean: Operand, sd: Operand) -> Floats:
-    # An optimiser's path depends on the last bits, and this order of the sum gives R's.
+def plain_norm_log_density(x: Floats, mean: Operand, sd: Operand) -> Floats:
+    """The formula, for 0 < sd < inf. An optimiser's path hangs on its last bits, which are R's."""
+    result = x - mean
+    result /= sd
+    result *= result
+    result *= _MINUS_HALF
+    result -= _LOG_SQRT_2PI
+    result -= _c_log(sd)
+    return result
+
+
+def plain_norm_density(x: Floats, mean: Operand, sd: Operand) -> Floats:
+    """The formula, for 0 < sd < inf."""
     z = (x - mean) / sd
-    result = -_c_log(sd) - (LOG_SQRT_2PI + 0.5 * z * z)
+    return _SQRT_2PI_INVERSE * np.exp(_MINUS_HALF * z * z) / sd
+
+
+def norm_log_density(x: Floats, mean: Operand, sd: Operand) -> Floats:
+    result = plain_norm_log_density(x, mean, sd)
     return amend(result, (sd == 0) | (sd == np.inf), _norm_limit, x, mean, sd)
 
 
 def norm_density(x: Floats, mean: Operand, sd: Operand) -> Floats:
-    z = (x - mean) / sd
-    result = _SQRT_2PI_INVERSE * np.exp(-0.5 * z * z) / sd
+    result = plain_norm_density(x, mean, sd)
     return amend(result, (sd == 0) | (sd == np.inf), _exp_of_norm_limit, x, mean, sd)
 
 
@@ -144,14 +161,14 @@ def logis_quantile(p: Floats, location: Operand, scale: Operand, tail: Tail) -> 
     return location + scale * (z if tail.lower else -z)
 
 
-def log1p_square(z: Operand) -> Operand:
-    """log(1 + z^2), also where the square overflows."""
-    result = np.log1p(z * z)
-    return amend(result, result == np.inf, lambda z: 2 * np.log(abs(z)), z)
+def log1p_square(x: Floats, scale: Operand) -> Floats:
+    """log(1 + (x / scale)^2), also where the square overflows."""
+    result = np.log1p(np.square(x / scale))
+    return amend(result, result == np.inf, lambda x, s: 2 * (np.log(abs(x)) - np.log(s)), x, scale)
 
 
 def cauchy_log_density(x: Floats, location: Operand, scale: Operand) -> Floats:
-    return -np.log(np.pi * scale) - log1p_square((x - location) / scale)
+    return -np.log(np.pi * scale) - log1p_square(x - location, scale)
 
 
 def cauchy_area(x: Floats, location: Operand, scale: Operand, tail: Tail) -> Floats:

@@ -34,7 +34,7 @@ def pois_area(x: Floats, mean: Operand, tail: Tail) -> Floats:
 
 def pois_quantile(p: Floats, mean: Operand, tail: Tail) -> Floats:
     start = _cornish_fisher(p, mean, mean, 1.0, tail)
-    return amend(count_quantile(pois_area, p, start, (mean,), tail), mean == np.inf, np.nan)
+    return count_quantile(pois_area, p, start, (mean,), tail)
 
 
 def binom_log_density(x: Floats, size: Operand, prob: Operand) -> Floats:
@@ -51,6 +51,7 @@ def binom_area(x: Floats, size: Operand, prob: Operand, tail: Tail) -> Floats:
 
 
 def binom_quantile(p: Floats, size: Operand, prob: Operand, tail: Tail) -> Floats:
+    size = np.rint(size)
     mean = size * prob
     start = np.minimum(_cornish_fisher(p, mean, mean * (1 - prob), 1 - 2 * prob, tail), size)
     return count_quantile(binom_area, p, start, (size, prob), tail)

@@ -126,32 +126,50 @@ def beta_quantile(p: Floats, a: Operand, b: Operand, tail: Tail) -> Floats:
     return either(_is_proper_beta(a, b), solve, of_atoms, p, a, b)
 
 
-def t_log_density(x: Floats, df: Operand) -> Floats:
-    root = np.sqrt(df)
-    result = -(df + 1) / 2 * log1p_square(x / root) - (log_beta(df / 2, _HALF) + np.log(root))
-    return amend(result, _is_normal(df), lambda x: -0.5 * x * x - LOG_SQRT_2PI, x)
-
-
 def _is_normal(df: Operand) -> Operand:
     return df > 1e200
 
 
-def shares(odds: Operand) -> tuple[Operand, Operand]:
+def t_log_density(x: Floats, df: Operand) -> Floats:
+    root = np.sqrt(df)
+    result = -(df + 1) / 2 * log1p_square(x, root) - (log_beta(df / 2, _HALF) + np.log(root))
+    return amend(result, _is_normal(df), lambda x: -0.5 * x * x - LOG_SQRT_2PI, x)
+
+
+def _shares(odds: Operand) -> tuple[Operand, Operand]:
     """odds / (1 + odds) and its complement, each to full relative precision."""
     complement = 1 / (1 + odds)
-    return amend(odds * complement, odds == np.inf, 1.0), complement
+    return odds * complement, complement
+
+
+def _out_of_range(odds: Operand) -> Operand:
+    """Where beta odds near the ends of the doubles; their tails are pure powers there."""
+    return (odds < 1e-290) | (odds > 1e290)
+
+
+def _log_power_law(log_odds: Floats, a: Operand, b: Operand) -> Floats:
+    """`log_beta_term` for odds out of range."""
+    return log_odds * np.where(log_odds < 0, a, -b) - log_beta(a, b)
+
+
+def _odds_area(odds: Floats, log_odds: Floats, a: Operand, b: Operand, tail: Tail) -> Floats:
+    """A tail of the beta distribution at x / (1 - x) = `odds`."""
+
+    def by_power_law(log_odds: Floats, a: Operand, b: Operand) -> Floats:
+        small = log_odds < 0
+        log_area = _log_power_law(log_odds, a, b) - np.log(np.where(small, a, b))
+        return np.where(
+            small, tail.opposite.from_log_upper(log_area), tail.from_log_upper(log_area)
+        )
+
+    area = incomplete.beta_area(*_shares(odds), a, b, tail)
+    return amend(area, _out_of_range(odds), by_power_law, log_odds, a, b)
 
 
 def _t_beyond(x: Floats, df: Operand, log: bool) -> Floats:
     """The area beyond |x|, on one side."""
-    z = x / np.sqrt(df)
-    both = incomplete.beta_area(*shares(z * z), _HALF, df / 2, Tail(False, log))
-
-    def by_power_law(z: Floats, df: Operand) -> Floats:
-        log_area = -df * np.log(abs(z)) - log_beta(df / 2, _HALF) - np.log(df / 2)
-        return log_area if log else np.exp(log_area)
-
-    both = amend(both, abs(z) > 1e100, by_power_law, z, df)
+    log_odds = 2 * np.log(abs(x)) - np.log(df)
+    both = _odds_area(x / df * x, log_odds, _HALF, df / 2, Tail(False, log))
     return both + LOG_HALF if log else both / 2
 
 
@@ -181,7 +199,9 @@ def t_quantile(p: Floats, df: Operand, tail: Tail) -> Floats:
 
 
 def _f_of_finite(x: Floats, df1: Operand, df2: Operand) -> Floats:
-    return log_beta_term(*shares(x * (df1 / df2)), df1 / 2, df2 / 2) - np.log(x)
+    odds, log_x, a, b = x * (df1 / df2), np.log(x), df1 / 2, df2 / 2
+    term = log_beta_term(*_shares(odds), a, b)
+    return amend(term, _out_of_range(odds), _log_power_law, log_x + np.log(a / b), a, b) - log_x
 
 
 def _f_of_infinite(x: Floats, df1: Operand, df2: Operand) -> Floats:
@@ -199,7 +219,8 @@ def f_log_density(x: Floats, df1: Operand, df2: Operand) -> Floats:
 
 def f_area(x: Floats, df1: Operand, df2: Operand, tail: Tail) -> Floats:
     def of_finite(x: Floats, df1: Operand, df2: Operand) -> Floats:
-        return incomplete.beta_area(*shares(x * (df1 / df2)), df1 / 2, df2 / 2, tail)
+        ratio = df1 / df2
+        return _odds_area(x * ratio, np.log(x) + np.log(ratio), df1 / 2, df2 / 2, tail)
 
     def of_infinite(x: Floats, df1: Operand, df2: Operand) -> Floats:
         direct = gamma_area(x * df1 / 2, df1 / 2, _ONE, tail)

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from rmle.distributions.elementwise import Formula, Operand, amend, count, either
+from rmle.distributions.elementwise import Formula, Operand, amend, choose, count, either
 from rmle.distributions.saddlepoint import log_beta_term, log_poisson, success_gap
 from rmle.distributions.tail import Tail
 
@@ -90,12 +90,21 @@ def _far_lower_beta(x: Operand, y: Operand, a: Operand, b: Operand) -> Operand:
     return log_beta_term(x, y, a, b) - np.log(gap) - _log_fraction(a / (a + 1), terms)
 
 
+def _upper_beta(x: Operand, a: Operand, b: Operand) -> Operand:
+    # betaincc takes ten times as long as betainc, so it gets only the areas that need it.
+    area = 1 - special.betainc(a, b, x)
+    return amend(area, area < 0.02, special.betaincc, a, b, x)
+
+
 def _lower_beta(x: Operand, y: Operand, a: Operand, b: Operand) -> Operand:
+    # For whole shapes scipy sums powers of a rounded 1 - x, and loses as many digits as the
+    # power has. A large shape that is off by its last bit takes a better path.
+    a, b = (choose(shape > 1000, np.nextafter(shape, 0), shape) for shape in (a, b))
     # Near 1, x has lost digits that y still has.
     return either(
         x < 0.9,
         lambda x, y, a, b: special.betainc(a, b, x),
-        lambda x, y, a, b: special.betaincc(b, a, y),
+        lambda x, y, a, b: _upper_beta(y, b, a),
         *(x, y, a, b),
     )
 

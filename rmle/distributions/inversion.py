@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from rmle.arrays import Floats
+from rmle.arrays import Floats, Mask
 from rmle.distributions.elementwise import Formula, Operand, count, either, subset
 from rmle.distributions.tail import LOG_HALF, Tail
 
@@ -76,36 +76,42 @@ def positive_quantile(
     )
 
 
-def count_quantile(
-    area: Formula, p: Floats, start: Floats, parameters: tuple[Operand, ...], tail: Tail
-) -> Floats:
-    """The least count at which `area(count, *parameters, tail)` reaches `p`.
+def least_count(holds: Formula, start: Floats, *operands: Operand) -> Floats:
+    """The least count from which on `holds(count, *operands)`; infinite if there is none.
 
     The search strides away from `start`, ever faster, until it has a bracket to halve.
     """
+    x = np.floor(np.clip(np.where(np.isfinite(start), start, 0.0), 0, _LARGEST))
+    stride = np.maximum(1, np.spacing(x))
+    low, high = np.full(x.size, -1.0), np.full(x.size, np.inf)
+    counts, places = np.empty(x.size), np.arange(x.size)
+    growth, rest = 1.0, list(operands)
+    while x.size:
+        reached = holds(x, *rest)
+        low, high = np.where(reached, low, x), np.where(reached, x, high)
+        counts[places] = high
+        onward = np.floor(np.where(reached, x - stride, np.minimum(x + stride, _LARGEST)))
+        x = np.where((onward > low) & (onward < high), onward, np.floor(_midway(low + 1, high)))
+        x = np.where(x > low, x, np.nextafter(low, np.inf))
+        growth *= 1.5
+        x, low, high, stride, places, *rest = subset(
+            x < high, x, low, high, stride * growth, places, *rest
+        )
+    return counts
+
+
+def count_quantile(
+    area: Formula, p: Floats, start: Floats, parameters: tuple[Operand, ...], tail: Tail
+) -> Floats:
+    """The least count at which `area(count, *parameters, tail)` reaches `p`."""
+
+    def reaches(x: Floats, target: Floats, *parameters: Operand) -> Mask:
+        found = area(x, *parameters, tail)
+        return found >= target if tail.lower else found <= target
+
     # As in R, a probability that misses a step only by rounding counts as that step.
     slack = (2 if tail.log else 8) * _EPSILON * abs(p)
     target = p - slack if tail.lower else p + slack
     if not (tail.lower or tail.log):
         target = np.where(target < 1, target, p)
-    x = np.floor(np.clip(np.where(np.isfinite(start), start, 0.0), 0, _LARGEST))
-    stride = np.maximum(1, np.spacing(x))
-    low, high = np.full(x.size, -1.0), np.full(x.size, np.inf)
-    counts, places = np.empty(x.size), np.arange(x.size)
-    growth = 1.0
-    while x.size:
-        found = area(x, *parameters, tail)
-        reached = found >= target if tail.lower else found <= target
-        low, high = np.where(reached, low, x), np.where(reached, x, high)
-        counts[places] = np.where(np.isnan(found), np.nan, high)
-        middle = np.floor(_midway(low + 1, high))
-        onward = np.floor(np.where(reached, x - stride, np.minimum(x + stride, _LARGEST)))
-        x = np.where((onward > low) & (onward < high), onward, middle)
-        x = np.where(x > low, x, np.nextafter(low, np.inf))
-        growth *= 1.5
-        going = (x < high) & ~np.isnan(found)
-        x, low, high, stride, target, places, *rest = subset(
-            going, x, low, high, stride * growth, target, places, *parameters
-        )
-        parameters = tuple(rest)
-    return counts
+    return least_count(reaches, start, target, *parameters)

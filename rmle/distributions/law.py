@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,21 @@ import numpy as np
 from rmle.arrays import Floats
 from rmle.conditions import warn
 from rmle.distributions.elementwise import Formula, Operand, amend, count, either, subset
-from rmle.distributions.recycling import Numbers, Values, recycle, shaped_like
+from rmle.distributions.recycling import Numbers, Values, ready_operands, recycle, shaped_like
 from rmle.distributions.tail import Tail
-
-# A formula's temporaries stay in the processor's cache at this length.
-_BLOCK = 16384
 
 
 def is_whole(x: Operand) -> Operand:
     """Whether x is an integer but for rounding, by R's tolerance."""
     return ~(abs(x - np.rint(x)) > 1e-9 * np.maximum(1.0, abs(x)))
+
+
+def is_whole_or_warn(name: str, x: Operand) -> Operand:
+    """`is_whole`, with R's warning for the first value that is not."""
+    whole = is_whole(x)
+    if count(~whole):
+        warn(f"non-integer {name} = {x[~whole][0]:f}")
+    return whole
 
 
 def _flag(name: str, value: Any) -> bool:
@@ -35,6 +41,10 @@ def _nowhere(x: Floats, *parameters: Operand) -> Floats:
     return np.full(x.size, np.nan)
 
 
+def _all_known(*parameters: Operand) -> Operand:
+    return reduce(np.logical_and, [~np.isnan(parameter) for parameter in parameters])
+
+
 @dataclass(frozen=True, slots=True)
 class Law:
     """A distribution: formulas that take a vector and then the parameters."""
@@ -46,46 +56,67 @@ class Law:
     area: Formula
     quantile: Formula
     density: Formula | None = None
+    shortcut: Callable[..., Floats | None] | None = None
     discrete: bool = False
-    # Where R's quantile function accepts other parameters than the rest, such as a scale of 0.
+    # R's three functions do not always accept the same parameters. Each falls back on the last.
+    valid_for_area: Formula | None = None
     valid_for_quantile: Formula | None = None
+    # Whether R gives the quantiles of 0 and 1 without a look at the parameters.
+    ends_first: bool = False
+    # How many elements to take at once, so that a formula's temporaries stay in the cache.
+    block: int = 8192
     convert: Callable[..., tuple[Operand, ...]] | None = None
 
     def restated(self, parameters: tuple[str, ...], convert: Formula) -> Law:
         """The same distribution in other parameters, which `convert` turns into its own."""
         return replace(self, parameters=parameters, convert=convert)
 
+    @np.errstate(all="ignore")
     def d(self, log: bool, *arguments: Numbers) -> Values:
         """The density at the first argument."""
-        formula = self._log_density if _flag("log", log) else self._density
-        return self._evaluate("x", formula, self.valid, arguments)
+        log = log is True or _flag("log", log)
+        shortcut = self.shortcut
+        if shortcut and (operands := ready_operands(arguments, self.block)):
+            result = shortcut(log, *operands)
+            if result is not None:
+                return result
+            shortcut = None
+        careful = partial(_where_defined, self._log_density if log else self._density, self.valid)
 
+        def formula(*operands: Operand) -> Floats:
+            result = shortcut(log, *operands) if shortcut else None
+            return careful(*operands) if result is None else result
+
+        return self._evaluate("x", formula, arguments)
+
+    @np.errstate(all="ignore")
     def p(self, lower_tail: bool, log_p: bool, *arguments: Numbers) -> Values:
         """The distribution function at the first argument."""
         tail = Tail(_flag("lower_tail", lower_tail), _flag("log_p", log_p))
-        return self._evaluate("q", lambda *at: self._area(tail, *at), self.valid, arguments)
+        valid = self.valid_for_area or self.valid
+        return self._evaluate(
+            "q", partial(_where_defined, partial(self._area, tail), valid), arguments
+        )
 
+    @np.errstate(all="ignore")
     def q(self, lower_tail: bool, log_p: bool, *arguments: Numbers) -> Values:
         """The quantile of the first argument."""
         tail = Tail(_flag("lower_tail", lower_tail), _flag("log_p", log_p))
-        valid = self.valid_for_quantile or self.valid
-        return self._evaluate("p", lambda *at: self._quantile(tail, *at), valid, arguments)
+        formula = partial(_where_defined, partial(self._quantile, tail), _all_known)
+        return self._evaluate("p", formula, arguments)
 
-    @np.errstate(all="ignore")
-    def _evaluate(
-        self, first: str, formula: Formula, valid: Formula, arguments: tuple[Numbers, ...]
-    ) -> Values:
+    def _evaluate(self, first: str, formula: Formula, arguments: tuple[Numbers, ...]) -> Values:
         operands, model = recycle((first, *self.parameters), arguments)
         if self.convert:
             operands[1:] = self.convert(*operands[1:])
         length = operands[0].size
-        if 0 < length <= _BLOCK:
-            result = _where_defined(formula, valid, *operands)
+        if 0 < length <= self.block:
+            result = formula(*operands)
         else:
             result = np.empty(length)
-            for start in range(0, length, _BLOCK):
-                block = slice(start, start + _BLOCK)
-                result[block] = _where_defined(formula, valid, *subset(block, *operands))
+            for start in range(0, length, self.block):
+                block = slice(start, start + self.block)
+                result[block] = formula(*subset(block, *operands))
         undefined = np.isnan(result)
         if count(undefined):
             for operand in operands:
@@ -100,10 +131,7 @@ class Law:
         counts = np.rint(abs(x))
         if not count(counts - x):
             return self.log_density(counts, *parameters)
-        whole = is_whole(x)
-        if count(~whole):
-            warn(f"non-integer x = {x[~whole][0]:f}")
-        possible = whole & (x >= 0) & (x < np.inf)
+        possible = is_whole_or_warn("x", x) & (x >= 0) & (x < np.inf)
         return amend(np.full(x.size, -np.inf), possible, self.log_density, counts, *parameters)
 
     def _density(self, *operands: Operand) -> Floats:
@@ -127,7 +155,11 @@ class Law:
             return np.where(p == tail.step(np.False_), low, at_high)
 
         inside = (p > -np.inf) & (p < 0) if tail.log else (p > 0) & (p < 1)
-        return either(inside, lambda *at: self.quantile(*at, tail), at_ends, p, *parameters)
+        valid = (self.valid_for_quantile or self.valid_for_area or self.valid)(*parameters)
+        result = either(
+            inside & valid, lambda *at: self.quantile(*at, tail), at_ends, p, *parameters
+        )
+        return result if self.ends_first else amend(result, ~valid, np.nan)
 
 
 def _where_defined(formula: Formula, valid: Formula, x: Floats, *parameters: Operand) -> Floats:

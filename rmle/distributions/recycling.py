@@ -17,6 +17,7 @@ Numbers: TypeAlias = ArrayLike | Mapping[str, float] | None
 Values: TypeAlias = Any
 
 _LABELLED = (pd.Series, pd.DataFrame)
+_FLOAT, _INTEGER = np.dtype(np.float64), np.dtype(np.int64)
 _SCALARS = (float, int, np.integer)
 
 
@@ -48,6 +49,24 @@ def _check_order(name: str, index: pd.Index, other: pd.Index) -> None:
             f"'{name}' has the labels of an earlier argument in another order, and values are "
             "matched by position; use .reindex() to align them, or .to_numpy() to drop the labels"
         )
+
+
+def ready_operands(arguments: tuple[Any, ...], longest: int) -> list[Operand] | None:
+    """The arguments, if they are a vector and then numbers or vectors that need no recycling."""
+    x = arguments[0]
+    if type(x) is not np.ndarray or x.ndim != 1 or len(x) > longest:
+        return None
+    if x.dtype is not _FLOAT and x.dtype is not _INTEGER:
+        return None
+    operands: list[Operand] = [x]
+    for value in arguments[1:]:
+        if type(value) is np.ndarray and value.dtype is _FLOAT and value.shape == x.shape:
+            operands.append(value)
+        elif isinstance(value, _SCALARS):
+            operands.append(float(value))
+        else:
+            return None
+    return operands
 
 
 def recycle(names: Sequence[str], arguments: Sequence[Any]) -> tuple[list[Operand], Any]:

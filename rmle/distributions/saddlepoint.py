@@ -31,15 +31,15 @@ def factorial_rest(x: Operand) -> Operand:
     return either(x < 15, _rest_by_log_gamma, _rest_by_stirling, x)
 
 
-_RESTS = factorial_rest(np.arange(4096.0))
+_RESTS = factorial_rest(np.arange(8192.0))
 
 
 def _rest_by_table(x: Operand) -> Operand:
-    return _RESTS[x.astype(np.intp)]
+    return _RESTS.take(x.astype(np.intp), mode="clip")
 
 
 def _rest_beyond_table(x: Operand) -> Operand:
-    return LOG_SQRT_2PI + 0.5 * np.log(x) + (1 / 12 - (1 / 360) / (x * x)) / x
+    return LOG_SQRT_2PI + 0.5 * np.log(x) + (1 / 12) / x
 
 
 def count_rest(x: Operand) -> Operand:
@@ -63,10 +63,10 @@ def half_deviance(x: Operand, mean: Operand, gap: Operand) -> Operand:
     deviance = x * np.log1p(np.maximum(gap / mean, _ABOVE_MINUS_ONE)) - gap
     # That is wrong by a rounding of `gap`, which shows only if `gap` is large.
     distance = abs(gap)
-    if count(distance + deviance < 1000) == deviance.size:
+    if count(distance + deviance < 5000) == deviance.size:
         return deviance
     deviance = amend(deviance, ~np.isfinite(deviance), _deviance_by_logs, x, mean)
-    close = (distance > 1000) & (distance < 0.04 * x)
+    close = (distance > 5000) & (distance < 0.04 * x)
     return amend(deviance, close, _deviance_by_series, x, gap)
 
 

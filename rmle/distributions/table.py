@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from numpy import float64, inf, isnan
+from numpy import float64, inf, isfinite, rint
 
-from rmle.distributions import closed_forms, counts, gamma_beta
+from rmle.distributions import closed_forms, counts, gamma_beta, noncentral, noncentral_t, shortcuts
 from rmle.distributions.elementwise import Operand, choose
-from rmle.distributions.law import Law, is_whole
+from rmle.distributions.law import Law, is_whole, is_whole_or_warn
 
 
 def _real_line(*parameters: Operand) -> tuple[float, float]:
@@ -22,7 +22,7 @@ def _zero_if(degenerate: Operand) -> tuple[float, Operand]:
 
 
 def _has_scale(location: Operand, scale: Operand) -> Operand:
-    return ~isnan(location) & (scale > 0)
+    return (location == location) & (scale > 0)
 
 
 def _has_scale_or_none(location: Operand, scale: Operand) -> Operand:
@@ -37,6 +37,14 @@ def _neither_negative(first: Operand, second: Operand) -> Operand:
     return (first >= 0) & (second >= 0)
 
 
+def _has_trials(size: Operand, prob: Operand) -> Operand:
+    return _is_amount(size) & (prob >= 0) & (prob <= 1)
+
+
+def _is_amount(value: Operand) -> Operand:
+    return (value >= 0) & (value < inf)
+
+
 NORM = Law(
     ("mean", "sd"),
     _has_scale_or_none,
@@ -45,6 +53,8 @@ NORM = Law(
     closed_forms.norm_area,
     closed_forms.norm_quantile,
     density=closed_forms.norm_density,
+    ends_first=True,
+    shortcut=shortcuts.norm,
 )
 LNORM = Law(
     ("meanlog", "sdlog"),
@@ -53,6 +63,7 @@ LNORM = Law(
     closed_forms.lnorm_log_density,
     closed_forms.lnorm_area,
     closed_forms.lnorm_quantile,
+    ends_first=True,
 )
 _EXP_BY_SCALE = Law(
     ("scale",),
@@ -79,11 +90,12 @@ LOGIS = Law(
     closed_forms.logis_area,
     closed_forms.logis_quantile,
     valid_for_quantile=_has_scale_or_none,
+    ends_first=True,
 )
 CAUCHY = Law(
     ("location", "scale"),
     _has_scale,
-    _real_line,
+    lambda location, scale: (choose(scale == 0, location, -inf), choose(scale == 0, location, inf)),
     closed_forms.cauchy_log_density,
     closed_forms.cauchy_area,
     closed_forms.cauchy_quantile,
@@ -97,6 +109,7 @@ UNIF = Law(
     closed_forms.unif_area,
     closed_forms.unif_quantile,
     density=closed_forms.unif_density,
+    valid_for_area=lambda low, high: (low <= high) & isfinite(low) & isfinite(high),
 )
 GAMMA = Law(
     ("shape", "scale"),
@@ -105,7 +118,7 @@ GAMMA = Law(
     gamma_beta.gamma_log_density,
     gamma_beta.gamma_area,
     gamma_beta.gamma_quantile,
-    valid_for_quantile=_neither_negative,
+    ends_first=True,
 )
 BETA = Law(
     ("shape1", "shape2"),
@@ -122,6 +135,7 @@ T = Law(
     gamma_beta.t_log_density,
     gamma_beta.t_area,
     gamma_beta.t_quantile,
+    ends_first=True,
 )
 F = Law(
     ("df1", "df2"),
@@ -139,15 +153,20 @@ POIS = Law(
     counts.pois_area,
     counts.pois_quantile,
     discrete=True,
+    valid_for_quantile=_is_amount,
+    shortcut=shortcuts.pois,
 )
 BINOM = Law(
     ("size", "prob"),
     lambda size, prob: (size >= 0) & is_whole(size) & (prob >= 0) & (prob <= 1),
-    lambda size, prob: (0.0, choose(prob == 0, 0.0, size)),
+    lambda size, prob: (0.0, rint(size)),
     counts.binom_log_density,
     counts.binom_area,
     counts.binom_quantile,
     discrete=True,
+    valid_for_area=lambda size, prob: _has_trials(size, prob) & is_whole_or_warn("n", size),
+    valid_for_quantile=_has_trials,
+    shortcut=shortcuts.binom,
 )
 GEOM = Law(
     ("prob",),
@@ -166,6 +185,8 @@ NBINOM = Law(
     counts.nbinom_area,
     counts.nbinom_quantile,
     discrete=True,
+    valid_for_area=lambda size, prob: _has_trials(size, prob) & (prob > 0),
+    shortcut=shortcuts.nbinom,
 )
 NBINOM_MU = Law(
     ("size", "mu"),
@@ -175,17 +196,47 @@ NBINOM_MU = Law(
     counts.nbinom_mu_area,
     counts.nbinom_mu_quantile,
     discrete=True,
+    valid_for_area=lambda size, mean: _neither_negative(size, mean) & (mean < inf),
+    shortcut=shortcuts.nbinom_mu,
 )
 GAMMA_RATE = GAMMA.restated(("shape", "rate"), lambda shape, rate: (shape, 1 / rate))
 CHISQ = GAMMA.restated(("df",), lambda df: (df / 2, float64(2)))
 EXP = _EXP_BY_SCALE.restated(("rate",), lambda rate: (1 / rate,))
 
 
-def _refuse_ncp(*parameters: Operand) -> Operand:
-    raise ValueError("'ncp' other than 0 is not supported; leave it out")
-
-
-NONCENTRAL_CHISQ = CHISQ.restated(("df", "ncp"), _refuse_ncp)
-NONCENTRAL_T = T.restated(("df", "ncp"), _refuse_ncp)
-NONCENTRAL_F = F.restated(("df1", "df2", "ncp"), _refuse_ncp)
-NONCENTRAL_BETA = BETA.restated(("shape1", "shape2", "ncp"), _refuse_ncp)
+NONCENTRAL_CHISQ = Law(
+    ("df", "ncp"),
+    lambda df, ncp: _is_amount(df) & _is_amount(ncp),
+    _half_line,
+    noncentral.chisq_log_density,
+    noncentral.chisq_area,
+    noncentral.chisq_quantile,
+    block=256,
+)
+NONCENTRAL_BETA = Law(
+    ("shape1", "shape2", "ncp"),
+    lambda a, b, ncp: _both_positive(a, b) & _is_amount(a + b) & _is_amount(ncp),
+    lambda a, b, ncp: (0.0, 1.0),
+    noncentral.beta_log_density,
+    noncentral.beta_area,
+    noncentral.beta_quantile,
+    block=256,
+)
+NONCENTRAL_F = Law(
+    ("df1", "df2", "ncp"),
+    lambda df1, df2, ncp: _both_positive(df1, df2) & _is_amount(ncp),
+    _half_line,
+    noncentral.f_log_density,
+    noncentral.f_area,
+    noncentral.f_quantile,
+    block=256,
+)
+NONCENTRAL_T = Law(
+    ("df", "ncp"),
+    lambda df, ncp: (df > 0) & (ncp == ncp),
+    _real_line,
+    noncentral_t.log_density,
+    noncentral_t.area,
+    noncentral_t.quantile,
+    block=256,
+)
