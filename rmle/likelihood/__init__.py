@@ -1,3 +1,6 @@
-"""Maximum likelihood by hand."""
+"""Maximum likelihood from a function that the user writes."""
 
-__all__: list[str] = []
+from rmle.likelihood import profiles, summaries  # noqa: F401 (they register the verbs)
+from rmle.likelihood.fitting import mle
+
+__all__ = ["mle"]

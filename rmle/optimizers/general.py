@@ -87,8 +87,8 @@ def optim(
     """
     method = match_arg("method", method, [*METHODS, "Brent"])
     # Brent's method makes no use of `par`, and R's users often pass NA.
-    start = np.nan_to_num(numbers("par", par)) if method == "Brent" else par
-    task = _task(start if np.isnan(numbers("par", par)).any() else par, fn, gr, args, kwargs)
+    unused = method == "Brent" and np.isnan(numbers("par", par)).any()
+    task = _task(np.zeros(np.size(par)) if unused else par, fn, gr, args, kwargs)
     bounds = _bounds(lower, upper, task)
     if bounds and method not in ("L-BFGS-B", "Brent"):
         warn("bounds can only be used with method L-BFGS-B (or Brent)")
@@ -106,7 +106,9 @@ def optim(
         task = replace(task, gr=None)
     counts = [math.nan if n is None else n for n in (found.evaluations, found.gradients)]
     return OptimResult(
-        found.par if task.names is None else pd.Series(found.par, index=task.names),
+        found.par
+        if task.names is None or method == "Brent"
+        else pd.Series(found.par, index=task.names),
         float(found.value),
         pd.Series(counts, index=["function", "gradient"]),
         found.convergence,

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from rmle.arrays import Floats
+from rmle.optimizers.annealing import annealing
 from rmle.optimizers.conjugate import conjugate_gradients
 from rmle.optimizers.limited_memory import limited_memory
 from rmle.optimizers.problem import Control, Gradient, Objective, Problem, Search
@@ -28,6 +29,7 @@ METHODS: dict[str, Callable[[Problem, Floats, Control], Search]] = {
     "BFGS": variable_metric,
     "CG": conjugate_gradients,
     "L-BFGS-B": limited_memory,
+    "SANN": annealing,
 }
 
 

@@ -81,6 +81,11 @@ class Problem:
     def value(self, x: Floats) -> float:
         return self.fn(x * self.parscale) / self.fnscale
 
+    def finite_value(self, x: Floats) -> float:
+        """The value, or R's stand-in for one that is not finite."""
+        value = self.value(x)
+        return value if math.isfinite(value) else 1e35
+
     def gradient(self, x: Floats) -> Floats:
         """The user's gradient, or central differences that stay inside the bounds."""
         if self.gr is not None:

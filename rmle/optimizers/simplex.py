@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from rmle.arrays import Floats
 from rmle.optimizers.problem import Control, Problem, Search
 
-# R's stand-in for a value that is not finite.
-_OUT_OF_BOUNDS = 1e35
 _DEGENERATE = 10
 
 
@@ -28,8 +24,7 @@ class _Simplex:
 
     def evaluate(self, point: Floats) -> float:
         self.evaluations += 1
-        value = self.problem.value(point)
-        return value if math.isfinite(value) else _OUT_OF_BOUNDS
+        return self.problem.finite_value(point)
 
     def evaluate_vertices(self) -> None:
         for j, vertex in enumerate(self.vertices):
