@@ -1,6 +1,7 @@
 """R's d, p and q functions: densities, distribution functions and quantiles.
 
-Arguments recycle as in R. Numbers give a float, an array keeps its shape and a Series its index.
+Arguments recycle as in R, down the columns of a matrix; they do not broadcast.
+Numbers give a float, an array keeps its shape and a Series its index.
 NaN passes through in silence; an invalid parameter gives NaN and the warning "NaNs produced".
 """
 

@@ -124,18 +124,24 @@ def exp_quantile(p: Floats, scale: Operand, tail: Tail) -> Floats:
     return -scale * tail.to_log_upper(p)
 
 
+def _log_ratio(x: Floats, scale: Operand) -> Floats:
+    """log(x / scale), also where the quotient underflows or overflows."""
+    result = np.log(x / scale)
+    return amend(result, np.isinf(result), lambda x, scale: np.log(x) - np.log(scale), x, scale)
+
+
 def weibull_log_density(x: Floats, shape: Operand, scale: Operand) -> Floats:
-    z = x / scale
-    hazard = z**shape
-    result = special.xlogy(shape - 1, z) + np.log(shape / scale) - hazard
+    hazard = (x / scale) ** shape
+    power = amend((shape - 1) * _log_ratio(x, scale), shape == 1, 0.0)
+    result = power + (np.log(shape) - np.log(scale)) - hazard
     return amend(result, (x < 0) | (x == np.inf) | (hazard == np.inf), -np.inf)
 
 
 def weibull_area(x: Floats, shape: Operand, scale: Operand, tail: Tail) -> Floats:
-    z = amend(x / scale, x <= 0, 0.0)
-    area = tail.from_log_upper(-(z**shape))
+    area = tail.from_log_upper(-(amend(x / scale, x <= 0, 0.0) ** shape))
     if tail.lower and tail.log:
-        return amend(area, area < _LOG_TINY, special.xlogy, shape, z)
+        tiny = (area < _LOG_TINY) & (x > 0)
+        return amend(area, tiny, lambda x, k, scale: k * _log_ratio(x, scale), x, shape, scale)
     return area
 
 

@@ -23,6 +23,8 @@ from rmle.distributions.tail import LOG_HALF, Tail
 
 _ONE = np.float64(1)
 _HALF = np.float64(0.5)
+# A quotient below this may have lost digits to underflow.
+_TINY = 1e-307
 
 
 def _gamma_of_small_shape(z: Floats, shape: Operand) -> Floats:
@@ -34,19 +36,29 @@ def _gamma_of_large_shape(z: Floats, shape: Operand) -> Floats:
     return log_poisson(shape - 1, z)
 
 
+def _gamma_at_ends(x: Floats, shape: Operand, scale: Operand) -> Floats:
+    """The log density outside the support, and where x / scale underflows or overflows."""
+    result = special.xlogy(shape - 1, x) - shape * np.log(scale) - special.gammaln(shape)
+    return amend(result, (x < 0) | (x / scale > 1), -np.inf)
+
+
 def gamma_log_density(x: Floats, shape: Operand, scale: Operand = _ONE) -> Floats:
     z = x / scale
     result = either(shape < 20, _gamma_of_small_shape, _gamma_of_large_shape, z, shape)
     result -= np.log(scale)
-    result = amend(result, (x < 0) | (z == np.inf), -np.inf)
+    result = amend(result, (z < _TINY) | (z == np.inf), _gamma_at_ends, x, shape, scale)
     result = amend(result, (shape == np.inf) | (scale == np.inf), -np.inf)
     return amend(result, shape == 0, log_spike, x)
 
 
 def gamma_area(x: Floats, shape: Operand, scale: Operand, tail: Tail) -> Floats:
+    def by_power_law(x: Floats, shape: Operand, scale: Operand) -> Floats:
+        log_z = np.log(x) - np.log(scale)
+        return tail.from_log_lower(shape * log_z - special.gammaln(shape + 1))
+
     z = x / scale
-    area = incomplete.gamma_area(z, shape, tail)
-    return amend(area, (z <= 0) | (z == np.inf) | (shape == 0), lambda z: tail.step(z > 0), z)
+    area = amend(incomplete.gamma_area(z, shape, tail), z < _TINY, by_power_law, x, shape, scale)
+    return amend(area, (x <= 0) | (z == np.inf) | (shape == 0), lambda x: tail.step(x > 0), x)
 
 
 def _unit_gamma_quantile(p: Floats, shape: Operand, tail: Tail) -> Floats:
@@ -143,8 +155,8 @@ def _shares(odds: Operand) -> tuple[Operand, Operand]:
 
 
 def _out_of_range(odds: Operand) -> Operand:
-    """Where beta odds near the ends of the doubles; their tails are pure powers there."""
-    return (odds < 1e-290) | (odds > 1e290)
+    """Whether odds are near the ends of the doubles, where a beta tail is a pure power."""
+    return (odds < _TINY) | (odds > 1 / _TINY)
 
 
 def _log_power_law(log_odds: Floats, a: Operand, b: Operand) -> Floats:
@@ -158,9 +170,7 @@ def _odds_area(odds: Floats, log_odds: Floats, a: Operand, b: Operand, tail: Tai
     def by_power_law(log_odds: Floats, a: Operand, b: Operand) -> Floats:
         small = log_odds < 0
         log_area = _log_power_law(log_odds, a, b) - np.log(np.where(small, a, b))
-        return np.where(
-            small, tail.opposite.from_log_upper(log_area), tail.from_log_upper(log_area)
-        )
+        return choose(small, tail.from_log_lower(log_area), tail.from_log_upper(log_area))
 
     area = incomplete.beta_area(*_shares(odds), a, b, tail)
     return amend(area, _out_of_range(odds), by_power_law, log_odds, a, b)

@@ -50,7 +50,7 @@ def _far_upper_gamma(x: Operand, a: Operand) -> Operand:
 def _far_gamma(x: Operand, a: Operand, tail: Tail) -> Operand:
     return either(
         x < a,
-        lambda x, a: tail.opposite.from_log_upper(_far_lower_gamma(x, a)),
+        lambda x, a: tail.from_log_lower(_far_lower_gamma(x, a)),
         lambda x, a: tail.from_log_upper(_far_upper_gamma(x, a)),
         x,
         a,
@@ -66,10 +66,11 @@ def gamma_area(x: Operand, a: Operand, tail: Tail) -> Operand:
     """A tail of the gamma distribution with shape `a` > 0 and scale 1, at `x` >= 0."""
     ratios = special.gammainc, special.gammaincc
     own, other = ratios if tail.lower else ratios[::-1]
-    area = own(a, x)
+    area = np.minimum(own(a, x), 1.0)
     # scipy's expansion for large shapes ends 4.5 standard deviations from the centre.
     far = ((a > 1000) | (area < _NEAR_UNDERFLOW)) & (abs(x - a) > 4 * np.sqrt(a))
-    far |= (area < _NEAR_UNDERFLOW) & (x < 0.5 * a)
+    if tail.lower:
+        far |= (area < _NEAR_UNDERFLOW) & (x < 0.5 * a)
     far &= (x < np.inf) & (a < np.inf) & ((x < a) | (x > 1))
     if tail.log:
         area = _log_of_area(area, other, a, x)
@@ -109,6 +110,16 @@ def _lower_beta(x: Operand, y: Operand, a: Operand, b: Operand) -> Operand:
     )
 
 
+def _gamma_limit(x: Operand, y: Operand, a: Operand, b: Operand, log: bool) -> Operand:
+    """The lower beta tail when one shape dwarfs the other."""
+    return either(
+        a < b,
+        lambda x, y, a, b: gamma_area(b * x, a, Tail(True, log)),
+        lambda x, y, a, b: gamma_area(a * y, b, Tail(False, log)),
+        *(x, y, a, b),
+    )
+
+
 def beta_area(x: Operand, y: Operand, a: Operand, b: Operand, tail: Tail) -> Operand:
     """A tail of the beta distribution with finite shapes > 0, at `x`; `y` is 1 - `x`."""
     if not tail.lower:
@@ -116,6 +127,9 @@ def beta_area(x: Operand, y: Operand, a: Operand, b: Operand, tail: Tail) -> Ope
     area = _lower_beta(x, y, a, b)
     far = (area < _NEAR_UNDERFLOW) & (x > 0) & (a * y > b * x)
     if tail.log:
-        logs = _log_of_area(area, _lower_beta, y, x, b, a)
-        return amend(logs, far, _far_lower_beta, x, y, a, b)
-    return amend(area, far, lambda *at: np.exp(_far_lower_beta(*at)), x, y, a, b)
+        area = amend(_log_of_area(area, _lower_beta, y, x, b, a), far, _far_lower_beta, x, y, a, b)
+    else:
+        area = amend(area, far, lambda *at: np.exp(_far_lower_beta(*at)), x, y, a, b)
+    # scipy can fail once the square of a shape overflows.
+    failed = np.isnan(area) & (a + b > 1e150)
+    return amend(area, failed, partial(_gamma_limit, log=tail.log), x, y, a, b)

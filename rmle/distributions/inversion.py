@@ -26,6 +26,7 @@ def _newton(
 ) -> Floats:
     """Newton's method for log(area) against log(x), which tails make nearly straight."""
     target, start, *parameters = operands
+    start = np.broadcast_to(start, target.size)
     x = np.clip(np.where(np.isnan(start), 0.5, start), _SMALLEST, min(top, _LARGEST))
     low, high = np.zeros(x.size), np.full(x.size, top)
     roots, places = np.empty(x.size), np.arange(x.size)

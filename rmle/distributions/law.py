@@ -58,7 +58,7 @@ class Law:
     density: Formula | None = None
     shortcut: Callable[..., Floats | None] | None = None
     discrete: bool = False
-    # R's three functions do not always accept the same parameters. Each falls back on the last.
+    # R's three functions may accept different parameters; None means the same as the one before.
     valid_for_area: Formula | None = None
     valid_for_quantile: Formula | None = None
     # Whether R gives the quantiles of 0 and 1 without a look at the parameters.

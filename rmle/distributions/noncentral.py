@@ -29,7 +29,8 @@ def _log_mixture(component: Formula, ncp: Operand, x: Floats, *parameters: Opera
     """
 
     def log_term(j: Floats, mean: Operand, *operands: Operand) -> Floats:
-        return log_poisson(j, mean, count_rest) + component(j, *operands)
+        weight = log_poisson(j, mean, count_rest)
+        return amend(weight + component(j, *operands), weight == -np.inf, -np.inf)
 
     def falls(j: Floats, *operands: Operand) -> Mask:
         return ~(log_term(j + _stride(j), *operands) > log_term(j, *operands))

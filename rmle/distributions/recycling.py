@@ -21,23 +21,27 @@ _FLOAT, _INTEGER = np.dtype(np.float64), np.dtype(np.int64)
 _SCALARS = (float, int, np.integer)
 
 
+def _not_numbers(name: str, found: str) -> TypeError:
+    return TypeError(
+        f"Non-numeric argument to mathematical function: '{name}' holds {found}; "
+        "convert it to numbers"
+    )
+
+
 def _floats(name: str, value: Any) -> Floats:
-    if isinstance(value, _LABELLED):
-        is_factor = isinstance(getattr(value, "dtype", None), pd.CategoricalDtype)
-        array = np.asarray(value.astype(str) if is_factor else value.values)
-    elif isinstance(value, np.ma.MaskedArray):
-        array = np.where(np.ma.getmaskarray(value), np.nan, value.data)
-    else:
-        array = np.asarray(value)
+    if isinstance(getattr(value, "dtype", None), pd.CategoricalDtype):
+        raise _not_numbers(name, "categories")
+    if isinstance(value, np.ma.MaskedArray):
+        value = np.where(np.ma.getmaskarray(value), np.nan, value.data)
+    array = np.asarray(value.values if isinstance(value, _LABELLED) else value)
     if array.dtype.kind in "fiub":
         return array.astype(float, copy=False)
+    if array.dtype.kind in "mM":
+        raise _not_numbers(name, "dates or durations")
     array = np.where(pd.isna(array), np.nan, array.astype(object))
     for item in array.flat:
         if isinstance(item, str | bytes | complex) or not hasattr(item, "__float__"):
-            raise TypeError(
-                f"Non-numeric argument to mathematical function: '{name}' holds {item!r}; "
-                "convert it to numbers"
-            )
+            raise _not_numbers(name, repr(item))
     return array.astype(float)
 
 

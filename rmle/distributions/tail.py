@@ -38,6 +38,10 @@ class Tail(NamedTuple):
             return log_complement(log_upper) if self.log else 0.0 - np.expm1(log_upper)
         return log_upper if self.log else np.exp(log_upper)
 
+    def from_log_lower(self, log_lower: Operand) -> Operand:
+        """The probability, given the logarithm of the lower tail."""
+        return self.opposite.from_log_upper(log_lower)
+
     def to_log_upper(self, p: Operand) -> Operand:
         """The logarithm of the upper tail that `p` stands for."""
         if self.lower:
