@@ -4,6 +4,7 @@ import argparse
 import timeit
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 import rmle
@@ -15,12 +16,13 @@ def cases(rng, n):
     mean = np.exp(1 + 0.3 * z)
     mixed_mean, large_mean = np.exp(6 + 2 * z), 1e5 * mean
     y, mixed, large = rng.poisson(mean), rng.poisson(mixed_mean), rng.poisson(large_mean)
-    k = rng.binomial(20, u)
+    k, column = rng.binomial(20, u), pd.Series(y)
     return [
         ("dnorm", lambda: rmle.dnorm(z, 1, 2), lambda: stats.norm.pdf(z, 1, 2)),
         ("dnorm log", lambda: rmle.dnorm(z, u, 2, log=True), lambda: stats.norm.logpdf(z, u, 2)),
         ("dnorm log, sd[]", lambda: rmle.dnorm(z, u, g, True), lambda: stats.norm.logpdf(z, u, g)),
         ("dpois", lambda: rmle.dpois(y, 3), lambda: stats.poisson.pmf(y, 3)),
+        ("dpois, Series", lambda: rmle.dpois(column, 3), lambda: stats.poisson.pmf(column, 3)),
         ("dpois log", lambda: rmle.dpois(y, mean, True), lambda: stats.poisson.logpmf(y, mean)),
         (
             "dpois log, mixed",

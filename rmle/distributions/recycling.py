@@ -29,11 +29,13 @@ def _not_numbers(name: str, found: str) -> TypeError:
 
 
 def _floats(name: str, value: Any) -> Floats:
-    if isinstance(getattr(value, "dtype", None), pd.CategoricalDtype):
+    if isinstance(value, _LABELLED):
+        value = value.values
+    if isinstance(value, pd.Categorical):
         raise _not_numbers(name, "categories")
     if isinstance(value, np.ma.MaskedArray):
         value = np.where(np.ma.getmaskarray(value), np.nan, value.data)
-    array = np.asarray(value.values if isinstance(value, _LABELLED) else value)
+    array = np.asarray(value)
     if array.dtype.kind in "fiub":
         return array.astype(float, copy=False)
     if array.dtype.kind in "mM":
