@@ -71,7 +71,7 @@ def _line_search(
     point, value, length, tries = backtrack(problem, x, best, direction, slope, length)
     marks = "*" * (tries - (length > 0))
     if length == 0:
-        value, marks = best, marks + " .\n"
+        value = best
     elif slope < 0:
         # R's parabola takes the two ends to be level, so its vertex is always half way.
         halfway = x - slope * length * length / (-2 * slope * length) * direction

@@ -33,7 +33,10 @@ def newton_direction(factor: Factor, gradient: Vector) -> Vector:
         return [math.nan] * len(gradient)
     direction: Vector = []
     for i, column in enumerate(zip(*factor)):
-        direction.append((-gradient[i] - inner(column, direction)) / column[i])
+        rest = -gradient[i]
+        for entry, known in zip(column, direction):
+            rest -= entry * known
+        direction.append(rest / column[i])
     for i in reversed(range(len(gradient))):
         row = factor[i]
         direction[i] = (direction[i] - inner(row[i + 1 :], direction[i + 1 :])) / row[i]
@@ -60,7 +63,7 @@ def _rotate(factor: Factor, i: int, a: float, b: float) -> float:
     if a == 0:
         factor[i], factor[i + 1] = bottom, top
         return b
-    length = math.hypot(a, b)
+    length = abs(complex(a, b))
     cosine, sine = a / length, b / length
     for j in range(i, len(top)):
         y, z = top[j], bottom[j]

@@ -81,7 +81,7 @@ def newton(
     if _is_flat(here, settings):
         return here._replace(code=1)
     factor = np.diag(1 / np.array(settings.typsize)).tolist()
-    central, unscaled, long_steps, iteration = False, True, 0, 0
+    central, long_steps, iteration = False, 0, 0
     while True:
         observe(here)
         iteration += 1
@@ -107,7 +107,7 @@ def newton(
             return here._replace(code=code)
         if not surface.hessian:
             noise = settings.noise if surface.gradient else math.sqrt(settings.noise)
-            unscaled = not _secant_update(factor, before, here, unscaled, noise) and unscaled
+            _secant_update(factor, before, here, noise)
 
 
 def _is_flat(here: Iterate, settings: Settings) -> bool:
@@ -223,19 +223,19 @@ def _interpolate(
 
 
 def _secant_update(
-    factor: Factor, before: Iterate, here: Iterate, unscaled: bool, noise: float
-) -> bool:
-    """The factored BFGS update (A9.4.2), in place. False if the step shows no curvature."""
+    factor: Factor, before: Iterate, here: Iterate, noise: float
+) -> None:
+    """The factored BFGS update (A9.4.2), in place. A step that shows no curvature is ignored."""
     step, change = here.step, [new - old for new, old in zip(here.gradient, before.gradient)]
     curvature = inner(step, change)
     image = [inner(row, step) for row in factor]
     modelled = inner(image, image)
     least = math.sqrt(EPSILON) * math.hypot(*step) * math.hypot(*change)
     if not (curvature >= least and curvature > 0 and modelled > 0):
-        return False
+        return
     ratio = math.sqrt(curvature / modelled)
-    if unscaled:
-        # The first matrix is a guess, so it takes its size from the first curvature seen.
+    if here.iteration == 1:
+        # The first matrix is a guess, so it takes its size from the first step.
         image = [ratio * part for part in image]
         factor[:] = [[ratio * entry for entry in row] for row in factor]
         ratio = 1.0
@@ -246,4 +246,3 @@ def _secant_update(
     ):
         surprise = [seen - ratio * foreseen for seen, foreseen in zip(change, expected)]
         add_outer_product(factor, [part * (ratio / curvature) for part in image], surprise)
-    return True

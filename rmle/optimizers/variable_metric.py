@@ -24,8 +24,6 @@ def variable_metric(problem: Problem, start: Floats, control: Control) -> Search
     gradient = problem.gradient(x)
     evaluations = iteration = restarted_at = 1
     while True:
-        if control.trace and iteration % control.REPORT == 0:
-            print(f"iter{iteration:4d} value {best:f}")
         if restarted_at == iteration:
             inverse_hessian = np.eye(size)
         direction = -dot(inverse_hessian, gradient)
@@ -44,13 +42,11 @@ def variable_metric(problem: Problem, start: Floats, control: Control) -> Search
             iteration += 1
             if not _update(inverse_hessian, length * direction, gradient - previous):
                 restarted_at = iteration
-        elif restarted_at == iteration:
+        if control.trace and iteration % control.REPORT == 0:
+            print(f"iter{iteration:4d} value {best:f}")
+        if iteration >= control.maxit or (not progressed and restarted_at == iteration):
             break
-        else:
-            restarted_at = iteration
-        if iteration >= control.maxit:
-            break
-        if iteration - restarted_at > 2 * size:
+        if not progressed or iteration - restarted_at > 2 * size:
             restarted_at = iteration
     converged = iteration < control.maxit
     if control.trace:
