@@ -26,11 +26,17 @@ def data(name: str, package: str | None = None) -> Any:
         A DataFrame for a data frame, a table of counts or a labelled matrix; a Series indexed by
         time for a time series; an array for a plain vector or matrix.
     """
-    name, package, recipe = find(name, package)
+    name, package, recipe = _find(name, package)
     return restore(read_copy(name, package, recipe.wooldridge_file), recipe)
 
 
-def find(name: str, package: str | None) -> tuple[str, str, Recipe]:
+def is_data_set(name: str) -> bool:
+    """Whether `name` is that of a set, but perhaps for the case of its letters."""
+    folded = _TEXTBOOK_NAMES.get(name, name).rpartition("::")[2].casefold()
+    return any(known.casefold() == folded for known in recipes())
+
+
+def _find(name: str, package: str | None) -> tuple[str, str, Recipe]:
     """The one set that the user can mean: its name, package and recipe."""
     if not isinstance(name, str):
         raise TypeError(f'a data set\'s name is a string, as in data("crime1"), not {name!r:.60}')

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -19,6 +20,10 @@ _TRUE = ("TRUE", "T", "True", "true")
 _FALSE = ("FALSE", "F", "False", "false")
 # A number in anyone's notation, to tell rows of data from headers and titles.
 _NUMERAL = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+_NUMERAL_IN_GROUPS = re.compile(r"[-+\d.,' eE]+")
+# Decimal marks, each with a mark between thousands that people use with it.
+_NOTATIONS = [(".", None), (",", None), (".", ","), (",", "."), (".", " "), (",", " "), (".", "'")]
+_NO_BREAK_SPACES = str.maketrans("\u00a0\u202f", "  ")
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,13 @@ class Notation:
 
 def as_cells(texts: Iterable[str]) -> Cells:
     return np.array(list(texts), dtype=np.dtypes.StringDType())
+
+
+def tidied(text: str) -> str:
+    """Text that looks the same made the same: accents composed, and spaces ordinary."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_NO_BREAK_SPACES)
+    return text.strip()
 
 
 def is_numeral(cell: str) -> bool:
@@ -55,10 +67,13 @@ def shows_decimal_mark(cells: Iterable[str], mark: str) -> bool:
 
 def narrowed(numbers: Floats) -> Any:
     """The numbers as integers, if they all are."""
-    for part in (numbers[:100], numbers):
-        if not np.array_equal(part, np.trunc(part)):
-            return numbers
-    return numbers.astype(np.int64) if np.abs(numbers).max(initial=0) <= 2**53 else numbers
+    head = numbers[:100]
+    if not np.array_equal(head, np.trunc(head)):
+        return numbers
+    with np.errstate(invalid="ignore"):
+        integers = numbers.astype(np.int64)
+    is_exact = max(-numbers.min(initial=0), numbers.max(initial=0)) <= 2**53
+    return integers if np.array_equal(integers, numbers) and is_exact else numbers
 
 
 def as_numbers(cells: Cells, notation: Notation) -> Floats | None:
@@ -70,7 +85,7 @@ def as_numbers(cells: Cells, notation: Notation) -> Floats | None:
         pattern = _grouped(notation.decimal, notation.thousands)
         texts = as_cells(
             text.replace(notation.thousands, "") if pattern.fullmatch(text) else text
-            for text in texts.tolist()
+            for text in map(tidied, texts.tolist())
         )
     if notation.decimal != ".":
         if _holds(texts, "."):
@@ -82,6 +97,9 @@ def as_numbers(cells: Cells, notation: Notation) -> Floats | None:
             numbers[present] = texts.astype(np.float64)
     except ValueError:
         return None
+    # A code such as -99 is missing however many decimals it is written with.
+    codes = [float(text) for text in notation.na_strings if re.fullmatch(r"-?\d+\.?\d*", text)]
+    numbers[np.isin(numbers, codes)] = np.nan
     # Python takes 2020_01 for a number.
     return None if _holds(texts, "_") else numbers
 
@@ -91,7 +109,7 @@ def typed(name: str, cells: Cells, notation: Notation) -> pd.Series:
     numbers = as_numbers(cells, notation)
     if numbers is not None:
         return pd.Series(narrowed(numbers))
-    cells = np.strings.strip(cells)
+    cells = as_cells(map(tidied, cells.tolist()))
     missing = _among(cells, notation.na_strings)
     absent = missing | (cells == "")
     true = _among(cells, _TRUE)
@@ -106,25 +124,22 @@ def typed(name: str, cells: Cells, notation: Notation) -> pd.Series:
 
 def _refuse_other_notation(name: str, cells: Cells, notation: Notation) -> None:
     """Raise for a column that would be numbers under other marks, rather than leave it text."""
-    usual, odd = notation.decimal, "," if notation.decimal == "." else "."
-    readings = {
-        f"If '{odd}' is the decimal mark, give {offer('decimal', odd)}": Notation((), odd),
-        f"If '{odd}' separates thousands, give {offer('thousands', odd)}": Notation((), usual, odd),
-        f"If '{usual}' separates thousands, give {offer('thousands', usual)}": Notation(
-            (), odd, usual
-        ),
-    }
-    ways = [
-        way
-        for way, other in readings.items()
-        if all(as_numbers(part, other) is not None for part in (cells[:20], cells))
-        and _holds(cells, other.thousands or odd)
-    ]
+    if not all(map(_NUMERAL_IN_GROUPS.fullmatch, cells[:20].tolist())):
+        return
+    ways, marks = [], set()
+    for decimal, thousands in _NOTATIONS:
+        is_used = _holds(cells, thousands or decimal)
+        if is_used and as_numbers(cells, Notation((), decimal, thousands)) is not None:
+            stated = {"decimal": decimal} | ({"thousands": thousands} if thousands else {})
+            ways.append(
+                f"If it is written like 1{thousands or ''}234{decimal}5, give {offer(**stated)}"
+            )
+            marks |= {decimal, thousands} - {notation.decimal, None}
     if ways:
-        value = next(cell for cell in cells if odd in cell)
+        value = next(cell for cell in cells if marks.intersection(cell))
         raise FileError(
             f"column '{name}' holds numbers such as '{value}'. {'. '.join(ways)}. "
-            f"To keep it as text, give {offer('decimal', usual)}"
+            f"To keep it as text, give {offer(decimal=notation.decimal)}"
         )
 
 

@@ -10,8 +10,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
+from pathlib import Path
+from typing import TypeAlias
 
-from rmle.sources.files.cells import Notation, is_numeral, shows_decimal_mark
+import pandas as pd
+
+from rmle.conditions import listing
+from rmle.sources.files.cells import Cells, Notation, is_numeral, shows_decimal_mark, tidied, typed
 from rmle.sources.files.options import FileError, FileOptions, offer
 
 # As in R's read.table, the empty separator stands for any run of white space.
@@ -22,7 +27,9 @@ _SAMPLED_ROWS = 200
 _END = "\ufffe"
 
 # The number of the line on which a row ends, and its cells.
-Row = tuple[int, list[str]]
+Row: TypeAlias = tuple[int, list[str]]
+# A file that can be opened again and again, or the bytes of one that cannot.
+Content: TypeAlias = Path | bytes
 
 
 @dataclass(frozen=True)
@@ -34,10 +41,20 @@ class Layout:
     lines_before_data: int
     sample: list[list[str]]
 
+    def column(self, position: int, cells: Cells) -> pd.Series:
+        column = typed(self.names[position] or "X", cells, self.notation)
+        if position or self.names[0] or column.dtype.kind != "f" or column.hasnans:
+            return column
+        # R labels the copies of a row 1.1, 1.2, ... 1.10, which are not numbers.
+        labels = pd.Series(cells.astype(object))
+        return labels if labels.is_unique else column
 
-def lines_of(content: bytes, options: FileOptions) -> Iterator[str]:
-    text = io.TextIOWrapper(io.BytesIO(content), options.encoding or "utf-8", newline="")
-    return chain([text.readline().removeprefix("\ufeff")], text)
+
+def lines_of(content: Content, options: FileOptions) -> Iterator[str]:
+    stream = io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+    with io.TextIOWrapper(stream, options.encoding or "utf-8", newline="") as text:
+        yield text.readline().removeprefix("\ufeff")
+        yield from text
 
 
 def rows_of(lines: Iterable[str], sep: str, skip: int) -> Iterator[Row]:
@@ -61,7 +78,7 @@ def rows_of(lines: Iterable[str], sep: str, skip: int) -> Iterator[Row]:
     raise FileError(f'a quote (") on line {line + 1} is never closed. Close it or remove it')
 
 
-def find_layout(content: bytes, options: FileOptions) -> Layout:
+def find_layout(content: Content, options: FileOptions) -> Layout:
     """Work out what the options leave open, and raise where the file could be read two ways."""
     skip, sep = options.skip or 0, options.sep
     first_line = next(islice(lines_of(content, options), skip, None), "")
@@ -80,8 +97,11 @@ def find_layout(content: bytes, options: FileOptions) -> Layout:
     else:
         if options.header is None:
             _refuse_false_header(rows)
+            _refuse_units(rows[1:], options)
         (skip, header), *rows = rows
-        names = _names(header, [cells for _, cells in rows])
+        if not rows and options.nrows != 0:
+            raise FileError(f"it has no rows of data below its header on line {skip}")
+        names = _names(header, [cells for _, cells in rows], sep)
     sample = [cells for _, cells in rows[: options.nrows]]
     return Layout(sep, _find_notation(sample, sep, options), names, skip, sample)
 
@@ -89,17 +109,17 @@ def find_layout(content: bytes, options: FileOptions) -> Layout:
 def not_text(options: FileOptions) -> FileError:
     return FileError(
         f"it is not text in the encoding {options.encoding or 'UTF-8'}. Name its encoding, as in "
-        f'{offer("encoding", "cp1252")} (Excel\'s "Unicode text" is utf-16)'
+        f"{offer(encoding='cp1252')} (utf-16 for Excel's Unicode text)"
     )
 
 
-def _sample(content: bytes, options: FileOptions, sep: str, skip: int) -> list[Row]:
+def _sample(content: Content, options: FileOptions, sep: str, skip: int) -> list[Row]:
     count = _SAMPLED_ROWS if options.nrows is None else min(_SAMPLED_ROWS, options.nrows + 1)
     rows = islice(rows_of(lines_of(content, options), sep, skip), count)
-    return [(line, [cell.strip() for cell in cells]) for line, cells in rows]
+    return [(line, list(map(tidied, cells))) for line, cells in rows]
 
 
-def _find_separator(content: bytes, options: FileOptions, skip: int) -> str:
+def _find_separator(content: Content, options: FileOptions, skip: int) -> str:
     """The character that splits most of the first rows into one and the same number of cells."""
     scores = {}
     for sep in (*_SEPARATORS, WHITE_SPACE):
@@ -135,7 +155,7 @@ def _refuse_false_header(rows: list[Row]) -> None:
     if all(map(is_numeral, filled)) and first[0]:
         raise FileError(
             f"line {line} holds numbers where the names of the columns should be. If there is no "
-            f"header, give {offer('header', False)}; if these are names, {offer('header', True)}"
+            f"header, give {offer(header=False)}; if these are names, {offer(header=True)}"
         )
     width = max(sum(map(bool, cells)) for _, cells in rows)
     # The first row that is fuller than this one and about as full as any: a header, or data.
@@ -148,20 +168,37 @@ def _refuse_false_header(rows: list[Row]) -> None:
     if len(filled) < width - 1 or (has_numbers and first[0] and "NA" not in later[1]):
         raise FileError(
             f"line {line} ('{' '.join(filled)[:60]}') looks like a title above the header. "
-            f"To start at line {later[0]}, give {offer('skip', later[0] - 1)}; "
-            f"if line {line} is the header, {offer('header', True)}"
+            f"To start at line {later[0]}, give {offer(skip=later[0] - 1)}; "
+            f"if line {line} is the header, {offer(header=True)}"
         )
 
 
-def _names(header: list[str], rows: list[list[str]]) -> list[str]:
+def _refuse_units(rows: list[Row], options: FileOptions) -> None:
+    """Raise for a row of units or questions under the header, which would make numbers text."""
+    if len(rows) < 10 or any(map(is_numeral, rows[0][1])):
+        return
+    columns = zip(rows[0][1], *(cells for _, cells in rows[1:]))
+    tops = [top for top, *below in columns if sum(map(is_numeral, below)) > 0.9 * len(below)]
+    missing = ("", "NaN", *(options.na_strings or ["NA"]))
+    words = [top for top in tops if top not in missing]
+    if len(words) > 1:
+        raise FileError(
+            f"line {rows[0][0]} has text ({listing(words, 3)}) where the rows below have numbers. "
+            "If it is a second line of the header, such as units, delete it; if it marks missing "
+            f"values, give {offer(na_strings=words[0])}; to keep it, {offer(header=True)}"
+        )
+
+
+def _names(header: list[str], rows: list[list[str]], sep: str) -> list[str]:
     """The header, with a blank in front where write.table has left one out for the row names."""
     longer = [cells for cells in rows if len(cells) == len(header) + 1]
     labels = [cells[0] for cells in longer]
+    looks_measured = all(is_numeral(label) and not label.isdigit() for label in labels)
     has_row_names = (
         len(longer) > len(rows) / 2
         and any(cells[-1] for cells in longer)
         and len(set(labels)) == len(labels)
-        and not all(is_numeral(label) and not label.isdigit() for label in labels)
+        and (sep == WHITE_SPACE or not looks_measured)
     )
     return ["", *header] if has_row_names else header
 

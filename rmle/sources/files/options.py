@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
@@ -62,14 +61,17 @@ class FileOptions:
             raise FileError(f"{listing(idle)} does not apply to {kind}; leave it out")
 
 
-def offer(option: str, value: str | int | bool) -> str:
-    """An option as it is written in Python and on the command line."""
-    flag = option.replace("_", "-")
+def offer(**options: str | int | bool | None) -> str:
+    """Options as they are written in Python and on the command line."""
+    keywords = ", ".join(f"{option}={value!r}" for option, value in options.items())
+    flags = " ".join(_flag(option.replace("_", "-"), value) for option, value in options.items())
+    return f"read_file(..., {keywords}) or {flags}"
+
+
+def _flag(name: str, value: str | int | bool | None) -> str:
     if isinstance(value, bool):
-        typed = f"--{flag}" if value else f"--no-{flag}"
-    else:
-        typed = f"--{flag} {shlex.quote(str(value))}"
-    return f"read_file(..., {option}={value!r}) or {typed}"
+        return f"--{name}" if value else f"--no-{name}"
+    return f"--{name} {value}" if str(value).isalnum() else f'--{name} "{value}"'
 
 
 def chosen_positions(names: Sequence[str], columns: ColumnChoice) -> list[int]:

@@ -17,7 +17,9 @@ import pandas as pd
 from rmle.conditions import listing, suggestion
 from rmle.sources.files import formats
 from rmle.sources.files.delimited import read_delimited
+from rmle.sources.files.layout import Content
 from rmle.sources.files.options import ColumnChoice, FileError, FileOptions
+from rmle.sources.files.r_objects import read_r
 
 
 class MissingFileError(FileNotFoundError, ValueError):
@@ -51,10 +53,12 @@ _DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
 
 
 def _read_text(path: Path, options: FileOptions, columns: ColumnChoice) -> pd.DataFrame:
-    content = path.read_bytes()
+    content: Content
     if decompress := _DECOMPRESSORS.get(path.suffix.lower()):
         with formats.reading_as(f"a {path.suffix} file"):
-            content = decompress(content)
+            content = decompress(path.read_bytes())
+    else:
+        content = path if path.is_file() else path.read_bytes()
     return read_delimited(content, options, columns)
 
 
@@ -64,9 +68,9 @@ _EXCEL = Format("a workbook", formats.read_excel, (*_TABLE_OPTIONS, "sheet"))
 _PARQUET = Format("Parquet", formats.read_parquet)
 _FORMATS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _EXCEL),
-    **dict.fromkeys((".rdata", ".rda"), Format("an .RData file", formats.read_r, ("name",))),
+    **dict.fromkeys((".rdata", ".rda"), Format("an .RData file", read_r, ("name",))),
     **dict.fromkeys((".parquet", ".pq"), _PARQUET),
-    ".rds": Format("an .rds file", formats.read_r),
+    ".rds": Format("an .rds file", read_r),
     ".dta": Format("a Stata file", formats.read_stata, ("convert_factors",)),
 }
 _UNREAD_SUFFIXES = (".json", ".sav", ".sas7bdat", ".feather", ".arrow", ".pkl", ".mat", ".numbers")
