@@ -16,13 +16,13 @@ from numpy.typing import ArrayLike
 from rmle.arrays import Floats
 from rmle.conditions import warn
 from rmle.rng.arithmetic import Real
-from rmle.rng.drivers import rows
+from rmle.rng.lanes import rows
 from rmle.rng.single import as_result
 from rmle.rng.stream import STREAM
 
 LONGEST_VECTOR = 2**52
 # Draws are made this many at a time, which keeps the working arrays in the processor's cache.
-_BLOCK = 2**15
+_BLOCK = 2**16
 
 
 def as_numbers(name: str, value: object) -> Real:

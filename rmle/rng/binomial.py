@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy import special
 
-from rmle.rng.arithmetic import Real, either, floor, log, power, sqrt
-from rmle.rng.lanes import anywhere
+from rmle.rng.arithmetic import Real, either, floor, log, sqrt
+from rmle.rng.lanes import REJECTED, anywhere, largest, until_accepted
 from rmle.rng.stream import LARGEST_INTEGER, Source
 
 _SEARCHED_BELOW = 30
@@ -17,14 +17,14 @@ _LARGEST_SURE_SEARCH = 1e5
 
 def binomial(source: Source, size: float, prob: float) -> Real:
     """A deviate for a size from 1 and a probability strictly between 0 and 1."""
-    if size >= LARGEST_INTEGER:
-        return _upper_quantile(source.uniform(), size, prob)
     p = prob if prob <= 0.5 else 1 - prob
-    if size * p >= _SEARCHED_BELOW:
+    if size >= LARGEST_INTEGER:
+        u = source.uniform()
+        count = _upper_quantile(u if prob <= 0.5 else 1 - u, size, p)
+    elif size * p >= _SEARCHED_BELOW:
         count = _btpe(source, size, p)
     else:
-        while (count := _search(source.uniform(), size, p)) > _LONGEST_SEARCH:
-            pass
+        count = _completed_search(source, size, p)
     return count if prob <= 0.5 else size - count
 
 
@@ -39,11 +39,17 @@ def search_binomial(u: Real, size: Real, prob: Real) -> Real:
     return either(prob <= 0.5, count, size - count)
 
 
+@until_accepted
+def _completed_search(source: Source, n: float, p: float) -> Real:
+    count = _search(source.uniform(), n, p)
+    return either(count > _LONGEST_SEARCH, REJECTED, count)
+
+
 def _search(u: Real, n: Real, p: Real) -> Real:
     """Algorithm BINV, which gives up one step past the longest search."""
     odds = p / (1 - p)
     g = odds * (n + 1)
-    term = power(1 - p, n)
+    term = (1 - p) ** n
     count, k, beyond = 0.0 * u, 0, True
     while anywhere(beyond := beyond & (u >= term)) and k <= _LONGEST_SEARCH:
         count += beyond
@@ -53,6 +59,7 @@ def _search(u: Real, n: Real, p: Real) -> Real:
     return count
 
 
+@until_accepted
 def _btpe(source: Source, n: float, p: float) -> Real:
     """Rejection from a triangle, two parallelograms and two exponential tails."""
     q = 1 - p
@@ -69,25 +76,24 @@ def _btpe(source: Source, n: float, p: float) -> Real:
     p2 = p1 * (1 + c + c)
     p3 = p2 + c / left_rate
     p4 = p3 + c / right_rate
-    while True:
-        u, v = source.uniform() * p4, source.uniform()
-        if u <= p1:
-            return floor(middle - p1 * v + u)
-        if u <= p2:
-            x = left + (u - p1) / c
-            v = v * c + 1 - abs(middle - x) / p1
-            possible = (v > 0) & (v <= 1)
-        elif u <= p3:
-            x = left + log(v) / left_rate
-            v = v * (u - p2) * left_rate
-            # R cuts toward zero here, so a candidate just below zero counts as zero.
-            possible, x = x > -1, abs(x)
-        else:
-            x = right - log(v) / right_rate
-            v = v * (u - p3) * right_rate
-            possible = x < n + 1
-        if possible and _under_density(v, floor(x), n, p, mode):
-            return floor(x)
+    u, v = source.uniform() * p4, source.uniform()
+    if u <= p1:
+        return floor(middle - p1 * v + u)
+    if u <= p2:
+        x = left + (u - p1) / c
+        v = v * c + 1 - abs(middle - x) / p1
+        possible = (v > 0) & (v <= 1)
+    elif u <= p3:
+        x = left + log(v) / left_rate
+        v = v * (u - p2) * left_rate
+        # R cuts toward zero here, so a candidate just below zero counts as zero.
+        possible, x = x > -1, abs(x)
+    else:
+        x = right - log(v) / right_rate
+        v = v * (u - p3) * right_rate
+        possible = x < n + 1
+    y = floor(x)
+    return either(_under_density(v, y, n, p, mode), y, REJECTED) if possible else REJECTED
 
 
 def _under_density(v: Real, y: Real, n: float, p: float, mode: float) -> Real:
@@ -98,10 +104,9 @@ def _under_density(v: Real, y: Real, n: float, p: float, mode: float) -> Real:
     if (k <= 20) | (k >= variance / 2 - 1):
         odds = p / q
         lower = either(y < mode, y, mode)
-        ratio, step = 1.0, 1
-        while anywhere(within := step <= k):
-            ratio = ratio * either(within, odds * (n + 1) / (lower + step) - odds, 1.0)
-            step += 1
+        ratio, g = 1.0, odds * (n + 1)
+        for step in range(1, largest(k) + 1):
+            ratio = ratio * (1 + (step <= k) * (g / (lower + step) - odds - 1))
         return either(y < mode, v * ratio <= 1, v <= ratio)
     rho = k / variance * ((k * (k / 3 + 0.625) + 1 / 6) / variance + 0.5)
     t = -k * k / (2 * variance)
@@ -119,12 +124,19 @@ def _stirling(x: Real) -> Real:
     return (13860 - (462 - (132 - (99 - 140 / square) / square) / square) / square) / x / 166320
 
 
-def _upper_quantile(u: Real, size: float, prob: float) -> Real:
-    """The least count that is exceeded with probability at most `u`, by bisection."""
-    spread = 7 * sqrt(size * prob * (1 - prob)) + 20
-    low = max(floor(size * prob - spread), -1.0) + 0.0 * u
-    high = min(floor(size * prob + spread), size) + 0.0 * u
-    while anywhere(inside := (low < (k := floor((low + high) / 2))) & (k < high)):
-        reached = special.betainc(k + 1, size - k, prob) <= u
-        low, high = either(inside & ~reached, k, low), either(inside & reached, k, high)
-    return high
+def _upper_quantile(u: Real, n: float, p: float) -> Real:
+    """The least count that is exceeded with probability at most `u`, for a huge `n`."""
+    q = 1 - p
+    variance = n * p * q
+    sd, z = sqrt(variance), -special.ndtri(u)
+    # Cornish and Fisher's expansion, whose error falls as 1 / variance.
+    wobble = (z**3 - 3 * z) * (1 - 6 * p * q) / 24 - (2 * z**3 - 5 * z) * (q - p) ** 2 / 36
+    k = floor(n * p + sd * z + (z * z - 1) * (q - p) / 6 + wobble / max(sd, 1.0) + 0.5)
+    if variance > 1e7:
+        return k
+    k = np.maximum(k, 0.0)
+    while anywhere(low := special.betainc(k + 1, n - k, p) > u):
+        k = k + low
+    while anywhere(high := (k > 0) & (special.betainc(k, n - k + 1, p) <= u)):
+        k = k - high
+    return k

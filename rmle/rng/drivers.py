@@ -5,21 +5,21 @@ A parameter is a float, or an array with one element for each draw.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import repeat
 
 import numpy as np
 
 from rmle.arrays import Floats
 from rmle.rng.arithmetic import Real
-from rmle.rng.lanes import Algorithm, from_every_start
+from rmle.rng.lanes import Algorithm, from_every_start, rows
 from rmle.rng.stream import STREAM
 
 # Below these counts a loop over floats is quicker than arrays, or than lanes.
 _FEWEST_FOR_ARRAYS = 5
 _FEWEST_FOR_SEARCH = 32
-_FEWEST_FOR_LANES = 600
-_WIDEST_STRETCH = 2**16
+_FEWEST_FOR_LANES = 1000
+_WIDEST_STRETCH = 2**17
 
 
 class _Batch:
@@ -35,13 +35,8 @@ class _Batch:
         return STREAM.normals(self.count)
 
 
-def rows(parameters: Sequence[Real], chosen: object) -> list[Real]:
-    """The parameters of the `chosen` draws."""
-    return [each if type(each) is float else each[chosen] for each in parameters]
-
-
 def one_by_one(algorithm: Algorithm, count: int, *parameters: Real) -> Floats:
-    if count == 1 and all(type(each) is float for each in parameters):
+    if count == 1 and np.ndarray not in map(type, parameters):
         return np.array([algorithm(STREAM, *parameters)])
     columns = [repeat(each) if type(each) is float else each.tolist() for each in parameters]
     return np.fromiter(map(algorithm, repeat(STREAM, count), *columns), float, count)

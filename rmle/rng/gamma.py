@@ -6,7 +6,8 @@ import math
 import sys
 from itertools import accumulate
 
-from rmle.rng.arithmetic import Real, either, entry, exp, floor, log, polynomial, quotient, sqrt
+from rmle.rng.arithmetic import Real, either, entry, exp, floor, log, polynomial, sqrt
+from rmle.rng.lanes import REJECTED, rejoining, until_accepted
 from rmle.rng.stream import Source
 
 _LOG_2 = math.log(2)
@@ -15,11 +16,13 @@ _MULTIPLES_OF_LOG_2 = (0.0, *accumulate([_LOG_2] * 33))
 _POWERS_OF_2 = tuple(2.0**k for k in range(1, 35))
 _SERIES_SUMS = (*accumulate(_LOG_2**k / math.factorial(k) for k in range(1, 16)), math.inf)
 
-_Q0_SERIES = (2.424e-4, -2.4511e-4, -7.388e-5, 0.00144121, 0.00801191, 0.02083148, 0.04166669, 0.0)
+_Q0_SERIES = (2.424e-4, 2.4511e-4, -7.388e-5, 0.00144121, 0.00801191, 0.02083148, 0.04166669, 0.0)
 _Q_SERIES = (0.1233795, -0.1367177, 0.1423657, -0.1662921, 0.2000062, -0.250003, 0.3333333, 0.0)
+_RECIPROCAL_OF_E = math.exp(-1)
 _LARGEST = sys.float_info.max
 
 
+@rejoining
 def exponential(source: Source) -> Real:
     """Ahrens and Dieter (1972), algorithm SA."""
     u = source.uniform()
@@ -38,65 +41,56 @@ def exponential(source: Source) -> Real:
     return whole + least * _LOG_2
 
 
+@rejoining
 def gamma(source: Source, shape: Real, scale: Real) -> Real:
-    """A deviate for a positive, finite shape."""
-    return scaled_gamma(unscaled_gamma(source, shape), shape, scale)
-
-
-def unscaled_gamma(source: Source, shape: Real) -> Real:
-    """The part of a deviate that comes from the stream, for `scaled_gamma` to finish."""
-    return _small_gamma(source, shape) if shape < 1 else _root_of_gamma(source, shape)
-
-
-def scaled_gamma(x: Real, shape: Real, scale: Real) -> Real:
-    # Scaling before squaring rounds as R does.
-    return scale * x * either(shape < 1, 1.0, x)
-
-
-def _small_gamma(source: Source, shape: Real) -> Real:
-    """Ahrens and Dieter (1974), algorithm GS, for a shape below 1."""
-    b = 1 + shape * math.exp(-1)
-    while True:
-        p = b * source.uniform()
-        if p >= 1:
-            x = -log((b - p) / shape)
-            threshold = (1 - shape) * log(x)
-        else:
-            x = threshold = exp(log(p) / shape)
-        if exponential(source) >= threshold:
-            return x
-
-
-def _root_of_gamma(source: Source, shape: Real) -> Real:
-    """Ahrens and Dieter (1982), algorithm GD, for a shape from 1: the deviate's square root."""
+    """Ahrens and Dieter (1982), algorithm GD, or GS for a positive shape below 1."""
+    if shape < 1:
+        return scale * _small_gamma(source, shape)
     s = sqrt(shape - 0.5)
     t = source.normal()
     x = s + 0.5 * t
     if t >= 0:
-        return x
+        return scale * (x * x)
     u = source.uniform()
     if (5.656854 - 12 * s) * u <= t * t * t:
-        return x
+        return scale * (x * x)
     if x > 0 and log(1 - u) <= _log_quotient(t, shape, s):
-        return x
-    b, sigma, c = _laplace_hat(shape, s)
-    while True:
-        e = exponential(source)
-        u = 2 * source.uniform() - 1
-        t = b + either(u < 0, -sigma, sigma) * e
-        if t >= -0.71874483771719:
-            q = _log_quotient(t, shape, s)
-            if q > 0 and c * abs(u) <= (exp(q) - 1) * exp(e - 0.5 * t * t):
-                return s + 0.5 * t
+        return scale * (x * x)
+    x = s + 0.5 * _under_laplace_hat(source, shape, s, *_laplace_hat(shape, s))
+    # Multiplied in another order than above, to round as R does.
+    return scale * x * x
+
+
+@until_accepted
+def _small_gamma(source: Source, shape: Real) -> Real:
+    """Ahrens and Dieter (1974), algorithm GS."""
+    b = 1 + shape * _RECIPROCAL_OF_E
+    p = b * source.uniform()
+    if p >= 1:
+        x = -log((b - p) / shape)
+        threshold = (1 - shape) * log(x)
+    else:
+        x = threshold = exp(log(p) / shape)
+    return either(exponential(source) >= threshold, x, REJECTED)
+
+
+@until_accepted
+def _under_laplace_hat(source: Source, shape: Real, s: Real, b: Real, sigma: Real, c: Real) -> Real:
+    e = exponential(source)
+    u = 2 * source.uniform() - 1
+    t = b + either(u < 0, -sigma, sigma) * e
+    q = _log_quotient(t, shape, s)
+    under = c * abs(u) <= (exp(q) - 1) * exp(e - 0.5 * t * t)
+    return either((t >= -0.71874483771719) & (q > 0) & under, t, REJECTED)
 
 
 def _log_quotient(t: Real, shape: Real, s: Real) -> Real:
     """The log of the ratio of the density of `t` to the normal density."""
     q0 = polynomial(_Q0_SERIES, 1 / shape)
     v = t / (s + s)
-    if abs(v) <= 0.25:
-        return q0 + 0.5 * t * t * polynomial(_Q_SERIES, v)
-    return q0 - s * t + 0.25 * t * t + 2 * (shape - 0.5) * log(1 + v)
+    near = q0 + 0.5 * t * t * polynomial(_Q_SERIES, v)
+    far = q0 - s * t + 0.25 * t * t + 2 * (shape - 0.5) * log(abs(1 + v))
+    return either(abs(v) <= 0.25, near, far)
 
 
 def _laplace_hat(shape: Real, s: Real) -> tuple[Real, Real, Real]:
@@ -127,38 +121,36 @@ def _log_logistic(u: Real, a: float, spread: float) -> tuple[Real, Real]:
     return v, either(w > _LARGEST, _LARGEST, w)
 
 
+@until_accepted
 def _humped_beta(source: Source, a: float, b: float) -> Real:
     """W of algorithm BB, for 1 < a <= b."""
     alpha = a + b
     spread = sqrt((alpha - 2) / (2 * a * b - alpha))
-    slope = a + quotient(1.0, spread)
-    while True:
-        u1, u2 = source.uniform(), source.uniform()
-        v, w = _log_logistic(u1, a, spread)
-        z = u1 * u1 * u2
-        r = slope * v - 1.3862944
-        s = a + r - w
-        if s + 2.609438 >= 5 * z:
-            return w
-        t = log(z)
-        if s > t or not r + alpha * log(alpha / (b + w)) < t:
-            return w
+    if not spread > 0:
+        # The shapes are so large that their product overflows, and the draw is the mean.
+        return a + 0 * source.uniform() * source.uniform()
+    u1, u2 = source.uniform(), source.uniform()
+    v, w = _log_logistic(u1, a, spread)
+    z = u1 * u1 * u2
+    r = (a + 1 / spread) * v - 1.3862944
+    s = a + r - w
+    if s + 2.609438 >= 5 * z:
+        return w
+    t = log(z)
+    return either((s <= t) & (r + alpha * log(alpha / (b + w)) < t), REJECTED, w)
 
 
+@until_accepted
 def _unhumped_beta(source: Source, a: float, b: float) -> Real:
     """W of algorithm BC, for b <= a and b <= 1."""
     alpha = a + b
     delta = 1 + a - b
     k1 = delta * (0.0138889 + 0.0416667 * b) / (a / b - 0.777778)
     k2 = 0.25 + (0.5 + 0.25 / delta) * b
-    while True:
-        u1, u2 = source.uniform(), source.uniform()
-        z = u1 * u1 * u2
-        low = u1 < 0.5
-        if either(low, 0.25 * u2 + z - u1 * u2 >= k1, (z > 0.25) & (z >= k2)):
-            continue
-        v, w = _log_logistic(u1, a, 1 / b)
-        if (u1 >= 0.5) & (z <= 0.25):
-            return w
-        if alpha * (log(alpha / (b + w)) + v) - 1.3862944 >= log(z):
-            return w
+    u1, u2 = source.uniform(), source.uniform()
+    z = u1 * u1 * u2
+    if either(u1 < 0.5, 0.25 * u2 + z - u1 * u2 >= k1, (z > 0.25) & (z >= k2)):
+        return REJECTED
+    v, w = _log_logistic(u1, a, 1 / b)
+    under = alpha * (log(alpha / (b + w)) + v) - 1.3862944 >= log(z)
+    return either(under | ((u1 >= 0.5) & (z <= 0.25)), w, REJECTED)

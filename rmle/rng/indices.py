@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import partial
 
 import numpy as np
 
 from rmle.arrays import Floats, Integers
 from rmle.rng.arithmetic import Real, either, entry, floor
 from rmle.rng.drivers import by_rejection
+from rmle.rng.lanes import REJECTED, until_accepted
 from rmle.rng.stream import LARGEST_INTEGER, STREAM, Source
 
 _BLOCK = 2**15
@@ -35,6 +35,7 @@ def _candidates(count: int, bits: int) -> Integers:
     return _candidate(uniforms.reshape(count, -1).T, bits).astype(np.int64)
 
 
+@until_accepted
 def _index(source: Source, n: int) -> Real:
     if STREAM.rounds_indices:
         u = source.uniform()
@@ -42,14 +43,13 @@ def _index(source: Source, n: int) -> Real:
             u = (floor(2**25 * u) + source.uniform()) / 2**25
         return floor(n * u)
     bits = _bits(n)
-    while (index := _candidate([source.uniform() for _ in range(bits // 16 + 1)], bits)) >= n:
-        pass
-    return index
+    index = _candidate([source.uniform() for _ in range(bits // 16 + 1)], bits)
+    return either(index < n, index, REJECTED)
 
 
 def with_replacement(n: int, size: int) -> Integers:
     if STREAM.rounds_indices:
-        return by_rejection(partial(_index, n=n), size).astype(np.int64)
+        return by_rejection(lambda source: _index(source, n), size).astype(np.int64)
     chosen, made = np.empty(size, dtype=np.int64), 0
     while size - made >= _FEWEST_FOR_ARRAYS:
         # No more candidates than are still wanted, so the stream is never read too far.

@@ -5,15 +5,17 @@ one before it has ended. Making the draw that *would* start at each place is arr
 and picking out the real ones afterwards is cheap.
 
 Each starting place is a lane. The algorithm gets arrays, with one element per lane, in place of
-floats. At an `if` or `while` on such an array the majority's way is taken, and the other lanes are
-set aside to be run again as a group of their own. Their elements stay in the arrays, unheeded.
-An algorithm must therefore have no side effects, and must not update a shared value in place.
+floats. At an `if` on such an array the majority's way is taken, and the other lanes are set aside
+to be run again as a group of their own; their elements stay in the arrays, unheeded. An algorithm
+must therefore have no side effects, and must not update a shared value in place. Groups come
+together again at the end of a function marked `rejoining` or `until_accepted`.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,16 +23,20 @@ import numpy as np
 from rmle.arrays import Floats, Integers, Mask
 from rmle.rng.arithmetic import Real
 from rmle.rng.normal import normal_deviates
+from rmle.rng.stream import Source
 
 # Takes a `Source` and the distribution's parameters, and returns a draw.
 Algorithm: TypeAlias = Callable[..., Real]
 
+REJECTED = math.nan
+# The end of a lane whose draw is left unmade. No draw that uses the stream ends there.
+UNFINISHED = 0
 # A smaller group costs more to run than its few real draws cost one by one.
-_SMALLEST_GROUP = 96
+_SMALLEST_GROUP = 24
 
 
 class _Stretch:
-    """Some uniforms, and the normal deviate that starts at each."""
+    """Some uniforms to run lanes on. Each run returns the lanes' draws and where they end."""
 
     def __init__(self, uniforms: Floats) -> None:
         self.uniforms = uniforms
@@ -39,21 +45,53 @@ class _Stretch:
     def normals(self) -> Floats:
         return normal_deviates(self.uniforms, np.roll(self.uniforms, -1))
 
+    def run(
+        self, algorithm: Algorithm, starts: Integers, parameters: Sequence[Real]
+    ) -> tuple[Floats, Integers]:
+        draws, ends = np.zeros(len(starts)), np.full(len(starts), UNFINISHED)
+        waiting: list[Integers] = [np.arange(len(starts))]
+        while waiting:
+            lanes = waiting.pop()
+            group = _Group(self, starts[lanes])
+            values = algorithm(group, *map(group.adopt, rows(parameters, lanes)))
+            finished = np.flatnonzero(group.live)
+            done = lanes[finished]
+            draws[done], ends[done] = rows([values, group.places], finished)
+            waiting += [lanes.compress(others) for others in group.set_aside]
+        return draws, ends
+
+    def run_until_accepted(
+        self, trial: Algorithm, starts: Integers, parameters: Sequence[Real]
+    ) -> tuple[Floats, Integers]:
+        draws, ends = self.run(trial, starts, parameters)
+        again = np.flatnonzero(np.isnan(draws))
+        while len(again) >= _SMALLEST_GROUP:
+            draws[again], ends[again] = self.run(trial, ends[again], rows(parameters, again))
+            again = again.compress(np.isnan(draws[again]) & (ends[again] < len(self.uniforms)))
+        ends[np.isnan(draws)] = UNFINISHED
+        return draws, ends
+
 
 class _Group:
-    """The `Source` of lanes that have gone the same way so far, and so used as many uniforms."""
+    """The `Source` of some lanes that have gone the same way so far."""
 
-    def __init__(self, stretch: _Stretch, starts: Integers) -> None:
-        self.stretch, self.starts = stretch, starts
-        self.used = 0
-        self.live: Mask = np.ones(len(starts), dtype=bool)
-        self.set_aside: list[Integers] = []
+    def __init__(self, stretch: _Stretch, places: Integers) -> None:
+        self.stretch, self.places = stretch, places
+        self.live: Mask = np.ones(len(places), dtype=bool)
+        self.set_aside: list[Mask] = []
 
     def uniform(self) -> Real:
         return self._read(self.stretch.uniforms, 1)
 
     def normal(self) -> Real:
         return self._read(self.stretch.normals, 2)
+
+    def adopt(self, values: Real) -> Real:
+        """`values` as something that the algorithm can branch on."""
+        if isinstance(values, np.ndarray):
+            values = values.view(_Lanes)
+            values.group = self
+        return values
 
     def branch(self, condition: Mask) -> bool:
         """The way that most lanes go; the rest are set aside."""
@@ -62,15 +100,25 @@ class _Group:
         taken = bool(np.count_nonzero(yes) > np.count_nonzero(no))
         self.live, others = (yes, no) if taken else (no, yes)
         if np.count_nonzero(others) >= _SMALLEST_GROUP:
-            self.set_aside.append(self.starts.compress(others))
+            self.set_aside.append(others)
         return taken
 
-    def _read(self, table: Floats, width: int) -> _Lanes:
-        # A lane that runs off the end wraps round so as to finish; its draw is never used.
-        values = table.take(self.starts + self.used, mode="wrap").view(_Lanes)
-        values.group = self
-        self.used += width
-        return values
+    def call(
+        self, run: Callable[..., Any], algorithm: Algorithm, parameters: Sequence[Real]
+    ) -> Real:
+        """Take the live lanes through `algorithm`, whichever ways they go in it."""
+        lanes = np.flatnonzero(self.live)
+        draws = np.ones(len(self.live))
+        draws[lanes], ends = run(algorithm, self.places[lanes], rows(parameters, lanes))
+        self.places[lanes] = ends
+        self.live[lanes] = ends != UNFINISHED
+        return self.adopt(draws)
+
+    def _read(self, table: Floats, width: int) -> Real:
+        # The draw of a lane that runs off the end is never used.
+        values = table.take(self.places, mode="clip")
+        self.places += width
+        return self.adopt(values)
 
 
 class _Lanes(np.ndarray[Any, np.dtype[Any]]):
@@ -86,13 +134,53 @@ class _Lanes(np.ndarray[Any, np.dtype[Any]]):
         return self.group.branch(np.asarray(self))
 
 
+def rows(parameters: Sequence[Real], chosen: Any) -> list[Real]:
+    """The `chosen` elements of those `parameters` that are arrays; the others as they are."""
+    return [
+        np.asarray(each)[chosen] if isinstance(each, np.ndarray) else each for each in parameters
+    ]
+
+
+def rejoining(algorithm: Algorithm) -> Algorithm:
+    """Mark an algorithm that others use, so that its branches do not multiply with theirs."""
+
+    @wraps(algorithm)
+    def draw(source: Source, *parameters: Real) -> Real:
+        if type(source) is _Group:
+            return source.call(source.stretch.run, algorithm, parameters)
+        return algorithm(source, *parameters)
+
+    return draw
+
+
+def until_accepted(trial: Algorithm) -> Algorithm:
+    """The algorithm that repeats `trial` for as long as it returns `REJECTED`."""
+
+    @wraps(trial)
+    def draw(source: Source, *parameters: Real) -> Real:
+        if type(source) is _Group:
+            return source.call(source.stretch.run_until_accepted, trial, parameters)
+        while math.isnan(value := trial(source, *parameters)):
+            pass
+        return value
+
+    return draw
+
+
 def anywhere(condition: Real) -> bool:
     """Whether any element meets `condition`: a loop on this keeps all the lanes together."""
     if type(condition) is bool:
         return condition
     if isinstance(condition, _Lanes):
-        condition = condition.group.live & np.asarray(condition)
+        condition = np.asarray(condition) & condition.group.live
     return bool(condition.any())
+
+
+def largest(count: Real) -> int:
+    """The largest element of `count`, to bound a loop that keeps all the lanes together."""
+    if isinstance(count, _Lanes):
+        count = np.asarray(count).max(where=count.group.live, initial=0)
+    return int(count)
 
 
 def from_every_start(
@@ -100,21 +188,9 @@ def from_every_start(
 ) -> tuple[Floats, Integers]:
     """The draw that starts at each of `uniforms`, and the place after its last uniform.
 
-    That place is 0 where the draw is left to the caller, as it takes a rare path or runs past the
-    end.
+    That place is `UNFINISHED` for a draw that takes a rare path or runs past the end.
     """
-    width = len(uniforms)
-    draws, ends = np.empty(width), np.zeros(width, dtype=np.intp)
-    stretch = _Stretch(uniforms)
-    waiting: list[Integers] = [np.arange(width)]
-    while waiting:
-        group = _Group(stretch, waiting.pop())
-        with np.errstate(all="ignore"):
-            values = algorithm(group, *parameters)
-        finished = np.flatnonzero(group.live)
-        starts = group.starts[finished]
-        draws[starts] = np.broadcast_to(values, group.live.shape)[finished]
-        ends[starts] = starts + group.used
-        waiting += group.set_aside
-    ends[ends > width] = 0
+    with np.errstate(all="ignore"):
+        draws, ends = _Stretch(uniforms).run(algorithm, np.arange(len(uniforms)), parameters)
+    ends[ends > len(uniforms)] = UNFINISHED
     return draws, ends

@@ -6,7 +6,7 @@ import math
 
 from rmle.rng.arithmetic import Real, either, entry, exp, floor, log, polynomial, sqrt
 from rmle.rng.gamma import exponential
-from rmle.rng.lanes import anywhere
+from rmle.rng.lanes import REJECTED, anywhere, rejoining, until_accepted
 from rmle.rng.stream import Source
 
 SEARCHED_BELOW = 10.0
@@ -15,6 +15,7 @@ _LOG_SERIES = (0.125006, -0.1384794, 0.1421878, -0.1661269, 0.2000118, -0.250006
 _NORMAL_HEIGHT = 1 / math.sqrt(2 * math.pi)
 
 
+@rejoining
 def poisson(source: Source, mean: Real) -> Real:
     """A deviate for any mean from 0, which may itself have been drawn."""
     if mean < SEARCHED_BELOW:
@@ -47,15 +48,19 @@ def _near_normal(source: Source, mean: Real) -> Real:
         px, py, fx, fy = _probabilities(k, mean, s)
         if fy - u * fy <= py * exp(px - fx):
             return k
-    while True:
-        e = exponential(source)
-        u = 2 * source.uniform() - 1
-        t = 1.8 + either(u < 0, -e, e)
-        if t > -0.6744:
-            k = floor(mean + s * t)
-            px, py, fx, fy = _probabilities(k, mean, s)
-            if 0.1069 / mean * abs(u) <= py * exp(px + e) - fy * exp(fx + e):
-                return k
+    return _under_laplace_hat(source, mean, s)
+
+
+@until_accepted
+def _under_laplace_hat(source: Source, mean: Real, s: Real) -> Real:
+    e = exponential(source)
+    u = 2 * source.uniform() - 1
+    t = 1.8 + either(u < 0, -e, e)
+    if t <= -0.6744:
+        return REJECTED
+    k = floor(mean + s * t)
+    px, py, fx, fy = _probabilities(k, mean, s)
+    return either(0.1069 / mean * abs(u) <= py * exp(px + e) - fy * exp(fx + e), k, REJECTED)
 
 
 def _probabilities(k: Real, mean: Real, s: Real) -> tuple[Real, Real, Real, Real]:
@@ -67,10 +72,8 @@ def _probabilities(k: Real, mean: Real, s: Real) -> tuple[Real, Real, Real, Real
         delta = 1 / 12 / k
         delta = delta - 4.8 * delta * delta * delta
         v = shortfall / k
-        if abs(v) <= 0.25:
-            px = k * v * v * polynomial(_LOG_SERIES, v) - delta
-        else:
-            px = k * log(1 + v) - shortfall - delta
+        near = k * v * v * polynomial(_LOG_SERIES, v)
+        px = either(abs(v) <= 0.25, near, k * log(1 + v) - shortfall) - delta
         py = _NORMAL_HEIGHT / sqrt(k)
     b1 = 1 / 24 / mean
     b2 = 0.3 * b1 * b1
