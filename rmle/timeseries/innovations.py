@@ -5,9 +5,10 @@ moving average, whose covariance matrix is banded (Ansley 1979, Biometrika 66, 5
 transformation is unit lower triangular, so it changes neither the prediction errors nor their
 variances, and one banded factorization gives both.
 
-A missing value is set to zero and an unknown is added for it, placed right after its own time.
-Eliminating in time order then conditions on the observed past alone. The error at a missing time
-is minus its prediction, so forecasting is the same computation on a series that ends in gaps.
+A missing value is given any stand-in, and an unknown is added for the difference, placed right
+after its own time. Eliminating in time order then conditions on the observed past alone. The error
+at a missing time is the stand-in less its prediction, so forecasting is the same computation on a
+series that ends in gaps.
 
 Variances are in units of the innovation variance. A band is held as `band[time, lag]`.
 """

@@ -101,9 +101,7 @@ def arima(
         regressors = column_names(xreg, columns.shape[1], name_of(xreg, caller, "xreg"))
     names = ["intercept"] * intercept + regressors
     columns = np.column_stack([np.ones((length, int(intercept))), columns])
-    missing = np.isnan(data.values) | np.isnan(columns).any(axis=1)
-    columns[missing] = 0
-    sample = Sample(np.where(missing, 0, data.values), columns, missing)
+    sample = Sample.of(data.values, columns)
     settings = _settings(orders, orders.names() + names, given)
     with np.errstate(all="ignore"):
         found = estimate(sample, orders, names, settings)

@@ -15,11 +15,20 @@ from rmle.timeseries.polynomials import apply, undo
 
 @dataclass(frozen=True)
 class Sample:
-    """A series and its regressors, both zero in the `missing` rows."""
+    """A series and its regressors, with finite stand-ins of no effect in the `missing` rows."""
 
     x: Floats
     regressors: Floats
     missing: Mask
+
+    @classmethod
+    def of(cls, x: Floats, regressors: Floats) -> Sample:
+        """From arrays with NaN. A row is missing if any of its values is."""
+        incomplete = np.isnan(regressors).any(axis=1)
+        missing = incomplete | np.isnan(x)
+        # A stand-in at the level of the series cancels with the least rounding error.
+        level = x[np.argmin(missing)]
+        return cls(np.where(missing, level, x), np.where(incomplete[:, None], 0, regressors), missing)
 
     def errors(self, beta: Floats) -> Floats:
         return self.x - np.dot(self.regressors, beta) if len(beta) else self.x

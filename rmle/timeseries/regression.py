@@ -75,5 +75,5 @@ def recentred(sample: Sample, beta: Floats, deviation: float) -> tuple[Sample, F
     origin = np.append(sample.x[first], sample.regressors[first])
     if abs(origin[0] - origin[1:] @ beta) < _FAR_LEVEL * deviation:
         return sample, np.zeros_like(origin)
-    shifted = np.column_stack([sample.x, sample.regressors]) - np.outer(~sample.missing, origin)
+    shifted = np.column_stack([sample.x, sample.regressors]) - origin
     return Sample(shifted[:, 0].copy(), shifted[:, 1:], sample.missing), origin
