@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import lapack
 
 from rmle.arrays import Floats, Mask
 from rmle.optimizers.methods import difference_hessian, search
 from rmle.optimizers.problem import Control, NonFiniteDifference, Search
+from rmle.timeseries.curvature import TOLERATED, Quadratic, inverse, quadratic
+from rmle.timeseries.objectives import ConditionalSquares, ExactLikelihood
 from rmle.timeseries.orders import Orders
 from rmle.timeseries.polynomials import invertible
 
-# R's estimates and standard errors stand unless they are off by this share of a standard error.
-_TOLERATED = 0.01
 _MOST_RESTARTS = 4
 _JACOBIAN_STEP = 1e-3
 
@@ -80,7 +77,7 @@ class Minimum:
 class Minimiser:
     """A criterion with its parameters and settings. `insist` goes on where R stops short."""
 
-    criterion: Callable[[Floats], float]
+    criterion: ConditionalSquares | ExactLikelihood
     parameters: Parameters
     method: str
     control: Control
@@ -102,95 +99,56 @@ class Minimiser:
         working = parameters.working(start)
         if not len(working):
             return Minimum(start, np.empty((0, 0)), self.criterion(start), 0)
+
+        def minus_loglik(point: Floats) -> float:
+            return nobs * self.objective(point)
+
         found = self.descend(working)
         working, code = parameters.made_invertible(found.par), found.convergence
-        local = self._quadratic(working)
+        scales = np.full(len(working), self.control.parscale, dtype=float)
+        local = quadratic(minus_loglik, working, scales)
         for _ in range(_MOST_RESTARTS if self.insist else 0):
-            if local.is_minimum(nobs):
+            if local.is_minimum() or (local := local.refined()).is_minimum():
+                code = 0
                 break
-            further, code = self._go_on(working, local)
-            if nobs * (local.value - self.objective(further)) < _TOLERATED**2 / 2:
+            further, further_code = _go_on(local)
+            gain = local.value - minus_loglik(further)
+            if gain < TOLERATED**2 / 2 or self._runs_away(further):
                 break
-            working = parameters.made_invertible(further)
-            local = self._quadratic(working)
-        if self.insist and local.is_minimum(nobs):
-            code = 0
+            working, code = parameters.made_invertible(further), further_code
+            local = quadratic(minus_loglik, working, scales)
         jacobian = parameters.jacobian(working)
-        covariance = jacobian @ self._inverse_hessian(working, local) @ jacobian.T / nobs
-        return Minimum(parameters.coefficients(working), covariance, local.value, code)
+        covariance = jacobian @ self._covariance(local) @ jacobian.T
+        return Minimum(parameters.coefficients(working), covariance, local.value / nobs, code)
 
-    def _go_on(self, working: Floats, local: _Quadratic) -> tuple[Floats, int]:
-        """Search again, along axes in which the criterion curves alike."""
-        axes = np.diag(local.scales)
-        if np.isfinite(local.hessian).all():
-            curvatures, directions = np.linalg.eigh(local.hessian)
-            axes = axes @ directions / np.sqrt(np.maximum(np.abs(curvatures), 1e-3))
+    def _runs_away(self, working: Floats) -> bool:
+        """Conditional squares have no minimum to seek once a moving average is not invertible."""
+        orders, coefficients = self.parameters.orders, self.parameters.coefficients(working)
+        return isinstance(self.criterion, ConditionalSquares) and any(
+            orders.growth(coefficients, part) > 1 for part in ("ma", "sma")
+        )
 
-        def objective(step: Floats) -> float:
-            # The stopping rule is relative, so the criterion's size must not depend on units.
-            return self.objective(working + axes @ step) - local.value + 1
-
-        control = Control(ndeps=1e-5, reltol=1e-12, maxit=200)
-        try:
-            found = search("BFGS", objective, np.zeros(len(working)), control)
-        except NonFiniteDifference:
-            return working, 1
-        return working + axes @ found.par, found.convergence
-
-    def _inverse_hessian(self, working: Floats, local: _Quadratic) -> Floats:
+    def _covariance(self, local: Quadratic) -> Floats:
         """R's, unless its fixed steps suit the scale of a coefficient so badly that it is off."""
-        units = np.outer(local.scales, local.scales)
         try:
-            rough = _inverse(difference_hessian(self.objective, working, self.control) * units)
+            rough = inverse(difference_hessian(local.function, local.point, self.control))
         except NonFiniteDifference:
-            return local.inverse * units
-        agree = np.abs(np.sqrt(np.diag(rough) / np.diag(local.inverse)) - 1) <= _TOLERATED
-        return units * (rough if agree.all() or not local.curves_upward else local.inverse)
-
-    def _quadratic(self, working: Floats) -> _Quadratic:
-        """Differences whose steps are set by the curvature, whatever the units."""
-        value, size = self.objective(working), len(working)
-
-        def sides(steps: Floats) -> Floats:
-            return np.array(
-                [[self.objective(working + s * step) for step in steps] for s in (1, -1)]
-            )
-
-        guess = np.full(size, self.control.parscale, dtype=float)
-        curvatures = (sides(np.diag(1e-4 * guess)).sum(axis=0) - 2 * value) / 1e-8
-        scales = guess / np.sqrt(np.clip(np.nan_to_num(np.abs(curvatures), nan=1e8), 1e-2, 1e8))
-        steps = np.diag(1e-3 * scales)
-        above, below = sides(steps)
-        rises = above + below - 2 * value
-        hessian = np.diag(rises)
-        for i in range(1, size):
-            both = sides(steps[i] + steps[:i]).sum(axis=0) - 2 * value
-            hessian[i, :i] = hessian[:i, i] = (both - rises[i] - rises[:i]) / 2
-        hessian /= 1e-6
-        return _Quadratic(scales, value, (above - below) / 2e-3, hessian, _inverse(hessian))
+            return local.refined().covariance
+        if local.confirms(rough) or (local := local.refined()).confirms(rough):
+            return rough
+        return local.covariance if local.curves_upward else rough
 
 
-@dataclass(frozen=True)
-class _Quadratic:
-    """The criterion near a point, as a function of the step divided by `scales`."""
+def _go_on(local: Quadratic) -> tuple[Floats, int]:
+    """Search again, along axes in which the function curves alike."""
+    axes = local.even_axes()
 
-    scales: Floats
-    value: float
-    gradient: Floats
-    hessian: Floats
-    inverse: Floats
+    def objective(step: Floats) -> float:
+        # The stopping rule is relative, so the function's size must not depend on units.
+        return local.function(local.point + axes @ step) - local.value + 1
 
-    @property
-    def curves_upward(self) -> bool:
-        return bool(np.isfinite(self.inverse).all() and not lapack.dpotrf(self.hessian)[1])
-
-    def is_minimum(self, nobs: int) -> bool:
-        """Whether Newton's step is negligible beside the standard errors."""
-        errors = np.sqrt(np.diag(self.inverse) / nobs)
-        step = self.inverse @ self.gradient
-        return self.curves_upward and bool((np.abs(step) <= _TOLERATED * errors).all())
-
-
-def _inverse(matrix: Floats) -> Floats:
-    _, _, inverse, singular = lapack.dgesv(matrix, np.eye(len(matrix)))
-    return np.full_like(matrix, math.nan) if singular else inverse
+    try:
+        found = search("BFGS", objective, np.zeros(len(axes)), Control(reltol=1e-9, maxit=200))
+    except NonFiniteDifference:
+        return local.point, 1
+    return local.point + axes @ found.par, found.convergence
