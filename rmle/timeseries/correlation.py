@@ -159,7 +159,7 @@ def Box_test(x: Any, lag: int = 1, type: str = "Box-Pierce", fitdf: int = 0) -> 
 
 def _usable(columns: list[Floats], na_action: str, demean: bool) -> list[Floats]:
     action = match_arg("na_action", na_action, ["na.fail", "na.pass", "na.omit"])
-    missing = np.isnan(columns).any(axis=0)
+    missing = np.isnan(np.sum(columns, axis=0))
     observed = np.flatnonzero(~missing)
     if not len(observed):
         raise ValueError("the series has no observations")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -88,7 +89,7 @@ class Arima(generics.Printed):
         """The optimiser's convergence code; 0 is success."""
         return self.estimate.code
 
-    @property
+    @cached_property
     def _names(self) -> pd.Index:
         return pd.Index([*self.orders.names(), *["intercept"] * self.intercept, *self.regressors])
 

@@ -44,8 +44,8 @@ class Innovations:
         self._length, self._delta = len(missing), delta
         self._head = head = p + len(delta) - 1
         self._width = width = max(head, q + 1)
-        lags = np.arange(head + 1)
-        self._in_head = lags[:head, None] + np.arange(width) < head
+        lags = np.arange(width + 1)
+        self._in_head = lags[:head, None] + lags[:-1] < head
         # The equations for the autocovariances take AR coefficients by index; -1 stands for zero.
         behind, ahead = lags[:, None] - lags, lags[:, None] + lags
         self._behind = np.where((behind >= 0) & (behind <= p), behind, -1)
@@ -75,17 +75,18 @@ class Innovations:
         )
 
     def _covariance(self, ar: Floats, ma: Floats) -> Floats:
-        head, width, q = self._head, self._width, len(ma) - 1
-        band = np.empty((max(self._length, head), width))
-        band[:] = padded(np.correlate(ma, ma, "full")[q:], width)
+        head, width = self._head, self._width
+        # Trailing zeros make each vector below long enough for any lag in the band.
+        ma = padded(ma, width + 1)
+        band = np.correlate(ma, ma, "full")[None, width:-1].repeat(max(self._length, head), axis=0)
         if len(ar) > 1:
+            ar = padded(ar, len(ar) + 1)
+            weights = blas.dtrsv(ar[self._behind], ma, lower=1)
             # The covariances of the ARMA process with later values of its moving-average part.
-            cross = padded(np.correlate(ma, undo(ar, ma), "full")[q:], width + 1)
-            coefficients = padded(ar, len(ar) + 1)
-            equations = coefficients[self._behind] + coefficients[self._ahead]
-            _, _, autocovariance, singular = lapack.dgesv(equations, cross[: head + 1])
-            within = np.nan if singular else padded(autocovariance, width)
-            band[:head] = np.where(self._in_head, within, cross[:width])
+            cross = np.correlate(ma, weights, "full")[width:]
+            _, _, autocovariance, singular = lapack.dgesv(ar[self._behind] + ar[self._ahead], cross)
+            within = np.nan if singular else autocovariance[:-1]
+            band[:head] = np.where(self._in_head, within, cross[:-1])
         if len(self._delta) > 1:
             band[:head] += self._prior
         return band[: self._length]
@@ -117,22 +118,22 @@ class _GapSystem:
             [times * width + lags, length * width + gap_lags + (head + 1) * (reached >= head)]
         )
         lower = sparse.coo_array((sources + 1, (rows, columns)), shape=(self._size, self._size))
-        self._pattern = lower.tocsc().maximum(lower.T).tocsc()
+        pattern = lower.tocsc().maximum(lower.T).tocsc()
+        pattern.sort_indices()
+        self._sources, self._system = pattern.data, pattern.astype(float)
 
     def whitener(
         self, band: Floats, ar: Floats, delta: Floats, transform: Callable[[Floats], Floats]
     ) -> Whitener | None:
         from scipy.sparse.linalg import splu
 
-        pattern, places = self._pattern, self._places
+        system, places = self._system, self._places
         entries = np.concatenate(
             [[0], band.ravel(), padded(delta, self._head + 1), np.convolve(ar, delta)]
         )
         if not np.isfinite(entries).all():
             return None
-        system = sparse.csc_array(
-            (entries[pattern.data], pattern.indices, pattern.indptr), shape=pattern.shape
-        )
+        system.data = entries[self._sources]
         # The system is indefinite, and LAPACK's banded LU cannot be kept from exchanging rows.
         try:
             factors = splu(system, permc_spec="NATURAL", diag_pivot_thresh=0, panel_size=1, relax=1)

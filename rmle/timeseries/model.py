@@ -12,9 +12,9 @@ import pandas as pd
 
 from rmle.arrays import Floats
 from rmle.caller import Caller
-from rmle.conditions import listing, match_arg, warn
+from rmle.conditions import listing, match_arg, refuse_unsupported, warn
 from rmle.language.calls import record_call
-from rmle.optimizers.methods import METHODS
+from rmle.optimizers.objective import one_each, setting
 from rmle.optimizers.problem import Control
 from rmle.timeseries.estimation import Estimate, Settings, check_length, estimate
 from rmle.timeseries.fit import Arima
@@ -75,7 +75,8 @@ def arima(
         SSinit: "Gardner1980" or "Rossignol2011", R's two routes to the same stationary covariance.
             The fit is the same for both.
         optim_method: The method of `optim`, "BFGS" by default.
-        optim_control: The `control` of `optim`. A `maxit` or `reltol` given here is final.
+        optim_control: `maxit`, `reltol`, `factr`, `pgtol`, `parscale`, `ndeps`, `trace` and
+            `REPORT`, as in `optim`. A stopping rule given here is final.
         kappa: The prior variance of the values before a differenced series starts, as a multiple
             of the innovation variance; 1e6 by default.
 
@@ -129,7 +130,7 @@ def _settings(orders: Orders, names: list[str], given: Mapping[str, Any]) -> Set
         warn("some AR parameters were fixed: setting transform.pars = FALSE")
         transform = False
     control = dict(given["optim_control"] or {})
-    optim_method = choice("optim_method", ["BFGS", *sorted(set(METHODS) - {"BFGS"})])
+    optim_method = choice("optim_method", ["BFGS", "Nelder-Mead", "CG", "L-BFGS-B"])
     return Settings(
         method=choice("method", ["CSS-ML", "ML", "CSS"]),
         fixed=fixed,
@@ -138,10 +139,26 @@ def _settings(orders: Orders, names: list[str], given: Mapping[str, Any]) -> Set
         n_cond=whole_number("n_cond", given["n_cond"] or 0),
         kappa=float(kappa),
         optim_method=optim_method,
-        control=Control(**control),
+        control=_control(control, optim_method, int(np.isnan(fixed).sum())),
         own_parscale="parscale" in control,
-        insist=not control.keys() & {"maxit", "reltol", "abstol", "factr", "pgtol"},
+        insist=not control.keys() & {"maxit", "reltol", "factr", "pgtol"},
     )
+
+
+def _control(given: Mapping[str, Any], method: str, size: int) -> Control:
+    chosen: dict[str, Any] = {"maxit": 500} if method == "Nelder-Mead" else {}
+    for name, value in given.items():
+        if name in ("parscale", "ndeps"):
+            chosen[name] = one_each(name, value, size)
+            if not (np.isfinite(chosen[name]) & (chosen[name] > 0)).all():
+                raise ValueError(f"'{name}' must be positive and finite, not {value!r}")
+        elif name in ("maxit", "trace", "REPORT"):
+            chosen[name] = whole_number(name, value, least=int(name == "REPORT"))
+        elif name in ("reltol", "factr", "pgtol"):
+            chosen[name] = setting(name, value, least=0)
+        else:
+            refuse_unsupported("arima", {f"optim_control${name}": value})
+    return Control(**chosen)
 
 
 def _per_coefficient(argument: str, given: Any, names: list[str]) -> Floats:

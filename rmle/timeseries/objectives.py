@@ -12,6 +12,9 @@ from rmle.timeseries.innovations import Innovations, Whitener, informative
 from rmle.timeseries.orders import Orders
 from rmle.timeseries.polynomials import apply, undo
 
+# On longer vectors BLAS turns to threads, which take longer to wake than the sum takes.
+_UNTHREADED = 10_000
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -24,14 +27,16 @@ class Sample:
     @classmethod
     def of(cls, x: Floats, regressors: Floats) -> Sample:
         """From arrays with NaN. A row is missing if any of its values is."""
-        incomplete = np.isnan(regressors).any(axis=1)
+        incomplete = np.isnan(regressors.sum(axis=1))
         missing = incomplete | np.isnan(x)
         # A stand-in at the level of the series cancels with the least rounding error.
         level = x[np.argmin(missing)]
-        return cls(np.where(missing, level, x), np.where(incomplete[:, None], 0, regressors), missing)
+        return cls(
+            np.where(missing, level, x), np.where(incomplete[:, None], 0, regressors), missing
+        )
 
     def errors(self, beta: Floats) -> Floats:
-        return self.x - np.dot(self.regressors, beta) if len(beta) else self.x
+        return self.x - self.regressors.dot(beta) if len(beta) else self.x
 
 
 class ExactLikelihood:
@@ -86,7 +91,9 @@ class ConditionalSquares:
     def __init__(self, sample: Sample, orders: Orders, n_cond: int) -> None:
         self._sample, self._orders, self._n_cond = sample, orders, n_cond
         reach = np.ones(orders.ar_lags + 1)
-        spoiled = apply(reach, apply(np.abs(orders.delta), sample.missing * 1.0))[n_cond:] > 0
+        spoiled = (
+            apply(reach, apply(np.abs(orders.delta), sample.missing.astype(float)))[n_cond:] > 0
+        )
         # A moving average carries a missing innovation into all the later ones.
         self._spoiled = np.logical_or.accumulate(spoiled) if orders.ma_lags else spoiled
         self._counted = ~self._spoiled if spoiled.any() else slice(None)
@@ -108,6 +115,6 @@ class ConditionalSquares:
 
 
 def _half_log_mean_square(values: Floats) -> float:
-    # A threaded BLAS takes longer to wake than to multiply two series.
-    mean_square = float(np.square(values).sum()) / len(values)
+    total = values.dot(values) if len(values) <= _UNTHREADED else np.square(values).sum()
+    mean_square = float(total) / len(values)
     return 0.5 * math.log(mean_square) if mean_square > 0 else math.nan

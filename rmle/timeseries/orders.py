@@ -41,7 +41,7 @@ class Orders:
         ends = accumulate((self.p, self.q, self.P, self.Q), initial=0)
         return {part: slice(*span) for part, span in zip(PARTS, pairwise(ends))}
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self.p + self.q + self.P + self.Q
 
@@ -110,7 +110,7 @@ def read_orders(order: Any, seasonal: Any, frequency: int | None) -> Orders:
         seasonal, period = seasonal["order"], seasonal.get("period")
     plain = three_orders("order", order)
     season = (0, 0, 0) if seasonal is None else three_orders("seasonal$order", seasonal)
-    if period is None or (isinstance(period, Real) and not abs(period) > 0):
+    if period is None or (isinstance(period, Real) and not abs(float(period)) > 0):
         if any(season) and (frequency or 1) == 1:
             raise ValueError(
                 "the seasonal period is missing, and the index of 'x' gives none. Write, for "

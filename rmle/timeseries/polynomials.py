@@ -35,7 +35,9 @@ def padded(values: Floats, length: int) -> Floats:
 
 def apply(polynomial: Floats, series: Floats) -> Floats:
     """Filter `series`, taking it to be zero before its start."""
-    return np.convolve(series, polynomial)[: len(series)] if len(polynomial) > 1 else series
+    if len(polynomial) == 1:
+        return series
+    return np.correlate(series, polynomial[::-1], "full")[: len(series)]
 
 
 def undo(polynomial: Floats, series: Floats) -> Floats:
@@ -45,24 +47,24 @@ def undo(polynomial: Floats, series: Floats) -> Floats:
     """
     if len(polynomial) == 1:
         return series
-    band = np.empty((len(series), len(polynomial)))
-    band[:] = polynomial
+    band = polynomial[None].repeat(len(series), axis=0)
     return blas.dtbsv(len(polynomial) - 1, band.T, series, lower=1, diag=1)
 
 
 def growth(polynomial: Floats) -> float:
     """The largest modulus of a reciprocal root: under 1 if stationary, or invertible."""
-    return float(np.abs(np.roots(polynomial)).max(initial=0))
+    reciprocals = np.roots(polynomial) if len(polynomial) > 2 else polynomial[1:]
+    return float(np.abs(reciprocals).max(initial=0))
 
 
 def invertible(ma: Floats) -> Floats:
     """The invertible moving-average coefficients that have the autocorrelations of `ma`."""
+    if growth(lag_polynomial(ma)) <= 1:
+        return ma
     reciprocals = np.roots(lag_polynomial(ma))
     outside = np.abs(reciprocals) > 1
-    if not outside.any():
-        return ma
     reciprocals[outside] = 1 / reciprocals[outside]
-    return np.poly(reciprocals).real[1:]
+    return np.poly(reciprocals).real[1:].astype(float)
 
 
 def ar_from_partial(partial: Floats) -> Floats:

@@ -33,15 +33,15 @@ def least_squares(
     """Regress the differenced series on the differenced regressors, turned by `basis`."""
     columns, count = np.column_stack([sample.regressors, sample.x]), len(names)
     sizes = np.sqrt(np.mean(columns**2, axis=0))
-    complete = apply(np.abs(delta), sample.missing * 1.0) == 0
+    complete = apply(np.abs(delta), sample.missing.astype(float)) == 0
     complete[: len(delta) - 1] = False
     if complete.sum() > count:
         columns = np.column_stack([apply(delta, column) for column in columns.T])[complete]
     else:
         columns = columns[~sample.missing]
-    triangle = np.linalg.qr(columns, mode="r")
+    triangle = np.asarray(np.linalg.qr(columns, mode="r"))
     left = np.abs(np.diag(triangle)) / np.sqrt(len(columns))
-    for spent in np.flatnonzero(left <= _ROUNDING * sizes):
+    for spent in np.flatnonzero(left <= _ROUNDING * sizes).tolist():
         differenced = ", once differenced," if len(delta) > 1 else ""
         if spent == count:
             raise ValueError(

@@ -5,15 +5,25 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import lapack
 
 from rmle.arrays import Floats, Mask
+from rmle.optimizers.curvature import (
+    BEND,
+    Quadratic,
+    dependable_hessian,
+    fit_quadratic,
+)
 from rmle.optimizers.methods import difference_hessian, search
-from rmle.optimizers.problem import Control, NonFiniteDifference, Search
-from rmle.timeseries.curvature import TOLERATED, Quadratic, inverse, quadratic
+from rmle.optimizers.problem import Control, NonFiniteDifference, Objective, Search
 from rmle.timeseries.objectives import ConditionalSquares, ExactLikelihood
 from rmle.timeseries.orders import Orders
 from rmle.timeseries.polynomials import invertible
 
+# R's estimates stand unless they are off by this share of a standard error.
+_TOLERATED = 0.01
+# The second difference of a log-likelihood over half of that step.
+_BEND = (_TOLERATED / 2) ** 2
 _MOST_RESTARTS = 4
 _JACOBIAN_STEP = 1e-3
 
@@ -37,7 +47,7 @@ class Parameters:
 
     def made_invertible(self, working: Floats) -> Floats:
         """The same model, with each moving average that is wholly free in invertible form."""
-        whole = self._whole(working)
+        whole = self._whole(working).copy()
         for part in (self.orders.parts["ma"], self.orders.parts["sma"]):
             if self.transformed and part.stop > part.start and self.free[part].all():
                 whole[part] = invertible(whole[part])
@@ -58,6 +68,8 @@ class Parameters:
         return jacobian
 
     def _whole(self, working: Floats) -> Floats:
+        if len(working) == len(self.fixed):
+            return working
         whole = self.fixed.copy()
         whole[self.free] = working
         return whole
@@ -105,21 +117,24 @@ class Minimiser:
 
         found = self.descend(working)
         working, code = parameters.made_invertible(found.par), found.convergence
-        scales = np.full(len(working), self.control.parscale, dtype=float)
-        local = quadratic(minus_loglik, working, scales)
+        scales = np.full(len(working), self.control.parscale)
+        variances = np.full(len(working), np.nan)
         for _ in range(_MOST_RESTARTS if self.insist else 0):
-            if local.is_minimum() or (local := local.refined()).is_minimum():
-                code = 0
+            value, steps = minus_loglik(working), np.diag(scales * np.sqrt(_BEND / nobs))
+            local = fit_quadratic(minus_loglik, working, value, steps, _BEND)
+            step, spread = _newton(local)
+            if (step**2 <= _TOLERATED**2 * spread).all():
+                variances, code = spread, 0
                 break
-            further, further_code = _go_on(local)
-            gain = local.value - minus_loglik(further)
-            if gain < TOLERATED**2 / 2 or self._runs_away(further):
+            further = _go_on(_levelled(minus_loglik, working, 1), working, local)
+            if 1 - further.value < _TOLERATED**2 / 2 or self._runs_away(further.par):
                 break
-            working, code = parameters.made_invertible(further), further_code
-            local = quadratic(minus_loglik, working, scales)
+            working, code = parameters.made_invertible(further.par), further.convergence
         jacobian = parameters.jacobian(working)
-        covariance = jacobian @ self._covariance(local) @ jacobian.T
-        return Minimum(parameters.coefficients(working), covariance, local.value / nobs, code)
+        covariance = jacobian @ _covariance(minus_loglik, working, self.control, variances)
+        return Minimum(
+            parameters.coefficients(working), covariance @ jacobian.T, self.objective(working), code
+        )
 
     def _runs_away(self, working: Floats) -> bool:
         """Conditional squares have no minimum to seek once a moving average is not invertible."""
@@ -128,27 +143,52 @@ class Minimiser:
             orders.growth(coefficients, part) > 1 for part in ("ma", "sma")
         )
 
-    def _covariance(self, local: Quadratic) -> Floats:
-        """R's, unless its fixed steps suit the scale of a coefficient so badly that it is off."""
-        try:
-            rough = inverse(difference_hessian(local.function, local.point, self.control))
-        except NonFiniteDifference:
-            return local.refined().covariance
-        if local.confirms(rough) or (local := local.refined()).confirms(rough):
-            return rough
-        return local.covariance if local.curves_upward else rough
+
+def _levelled(function: Objective, point: Floats, level: float) -> Objective:
+    """`function`, shifted to be `level` at `point`.
+
+    Steps and stopping rules are relative to a function's size, which would depend on units.
+    """
+    shift = function(point) - level
+    return lambda other: function(other) - shift
 
 
-def _go_on(local: Quadratic) -> tuple[Floats, int]:
-    """Search again, along axes in which the function curves alike."""
-    axes = local.even_axes()
+def _newton(local: Quadratic) -> tuple[Floats, Floats]:
+    """Newton's step and the variances of the estimates; NaN where there is no minimum."""
+    curvatures, directions = local.spectrum()
+    directions = directions / np.sqrt(curvatures)
+    axes = local.basis @ directions
+    return -axes @ (local.slopes @ directions), np.sum(axes**2, axis=1)
 
-    def objective(step: Floats) -> float:
-        # The stopping rule is relative, so the function's size must not depend on units.
-        return local.function(local.point + axes @ step) - local.value + 1
 
+def _covariance(function: Objective, point: Floats, control: Control, variances: Floats) -> Floats:
+    """R's covariance, unless its fixed steps suit the scale of a coefficient too badly.
+
+    Agreement with `variances`, from other steps, settles that without further work.
+    """
     try:
-        found = search("BFGS", objective, np.zeros(len(axes)), Control(reltol=1e-9, maxit=200))
+        rough = difference_hessian(function, point, control)
     except NonFiniteDifference:
-        return local.point, 1
-    return local.point + axes @ found.par, found.convergence
+        rough = np.full((len(point), len(point)), np.nan)
+    covariance = _inverse(rough)
+    if (np.abs(np.sqrt(np.diag(covariance) / variances) - 1) <= _TOLERATED).all():
+        return covariance
+    return _inverse(dependable_hessian(_levelled(function, point, _BEND / BEND), point, rough))
+
+
+def _go_on(function: Objective, point: Floats, local: Quadratic) -> Search:
+    """Search again, along uncorrelated axes that are each a standard error long."""
+    curvatures, directions = local.spectrum()
+    axes = local.basis @ directions / np.sqrt(np.maximum(np.abs(curvatures), 1e-4))
+    control = Control(reltol=1e-9, maxit=200)
+    try:
+        found = search("BFGS", lambda step: function(point + axes @ step), 0 * point, control)
+    except NonFiniteDifference:
+        return Search(point, function(point), None, None, 1)
+    return replace(found, par=point + axes @ found.par)
+
+
+def _inverse(matrix: Floats) -> Floats:
+    """The inverse, or NaN where there is none."""
+    _, _, solution, singular = lapack.dgesv(matrix, np.eye(len(matrix)))
+    return np.full_like(matrix, np.nan) if singular else solution

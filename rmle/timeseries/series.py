@@ -57,9 +57,7 @@ def _step(index: pd.Index) -> Any:
     """The regular spacing of a dated index, or `None`."""
     if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
         return None
-    if index.freq is None and len(index) > 2:
-        return pd.tseries.frequencies.to_offset(index.inferred_freq)
-    return index.freq
+    return pd.DatetimeIndex(index, freq="infer").freq if index.freq is None else index.freq
 
 
 def times_in_years(index: pd.Index) -> Floats | None:

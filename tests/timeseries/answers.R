@@ -26,7 +26,7 @@ lines <- alist(
   started = arima(y, order = c(1, 0, 0), include.mean = FALSE, init = 0.9),
   forecast = predict(arima(gappy, order = c(1, 0, 1)), n.ahead = 12),
   forecast_xreg = predict(arima(walk, order = c(1, 1, 0), xreg = X), 2, X[1:2, ]),
-  forecast_months = predict(arima(holed, order = c(1, 1, 0), seasonal = c(0, 1, 0)), 13),
+  forecast_months = predict(arima(holed, order = c(0, 1, 0)), 13),
   forecast_quarters = predict(arima(quarterly, order = c(1, 0, 0)), 3),
   acf = acf(y, plot = FALSE),
   acf_covariance = acf(walk, 5, "covariance", plot = FALSE, demean = FALSE),

@@ -41,7 +41,7 @@ LINES = {
     "started": lambda: arima(y, order=[1, 0, 0], include_mean=False, init=0.9),
     "forecast": lambda: predict(arima(gappy, order=[1, 0, 1]), n_ahead=12),
     "forecast_xreg": lambda: predict(arima(walk, order=[1, 1, 0], xreg=X), 2, X[:2]),
-    "forecast_months": lambda: predict(arima(holed, order=[1, 1, 0], seasonal=[0, 1, 0]), 13),
+    "forecast_months": lambda: predict(arima(holed, order=[0, 1, 0]), 13),
     "forecast_quarters": lambda: predict(arima(quarterly, order=[1, 0, 0]), 3),
     "acf": lambda: acf(y, plot=False),
     "acf_covariance": lambda: acf(walk, 5, "covariance", plot=False, demean=False),

@@ -60,13 +60,19 @@ def test_no_longer_search_does_better(seed):
     assert fit.loglik > longer.loglik - 1e-3
 
 
+@pytest.mark.parametrize("method", ["Nelder-Mead", "CG", "L-BFGS-B"])
+def test_other_optimisers_reach_the_same_maximum(method):
+    fit = arima(Y, [1, 0, 1], method="ML", optim_method=method)
+    assert fit.loglik == pytest.approx(arima(Y, [1, 0, 1]).loglik, abs=1e-3)
+
+
 def test_a_given_maxit_is_final():
     with pytest.warns(RWarning, match="optim gave code = 1"):
         assert arima(Y, [1, 0, 1], method="ML", optim_control={"maxit": 3}).code == 1
 
 
 def test_goes_on_from_a_conditional_fit_just_outside_the_stationary_region():
-    series = TIME + 0.0015 * TIME**2 + 0.1 * Y
+    series = TIME + 0.008 * TIME**2 + Y
     with pytest.warns(RWarning, match="non-stationary AR part from CSS"):
         fit = arima(series, [1, 0, 0])
     assert fit.loglik == arima(series, [1, 0, 0], method="ML").loglik
@@ -78,6 +84,14 @@ def test_an_explosive_conditional_fit_forecasts_by_its_recursion():
     ar, ahead = coef(fit)["ar1"], predict(fit, 2)
     assert ahead.pred.to_numpy() == pytest.approx(series[-1] * ar ** np.array([1, 2]))
     assert ahead.se.to_numpy() ** 2 == pytest.approx(fit.sigma2 * np.array([1, 1 + ar**2]))
+
+
+def test_forecasts_carry_on_the_season_across_a_gap():
+    series = np.where(TIME == 116, np.nan, Y)
+    fit = arima(series, seasonal={"order": [0, 1, 0], "period": 4})
+    ahead = predict(fit, 5)
+    assert ahead.pred.to_numpy() == pytest.approx(Y[[112, 117, 118, 119, 112]])
+    assert ahead.se.to_numpy() ** 2 / fit.sigma2 == pytest.approx([2, 1, 1, 1, 3])
 
 
 def test_verbs():

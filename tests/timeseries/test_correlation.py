@@ -49,7 +49,10 @@ def test_na_omit_trims_the_ends():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: acf([1, np.nan, 2, 4], plot=False), "missing values in object, the first in row 2"),
+        (
+            lambda: acf([1, np.nan, 2, 4], plot=False),
+            "missing values in object, the first in row 2",
+        ),
         (lambda: acf([0.1] * 7, plot=False), "constant"),
         (lambda: acf([], plot=False), "no observations"),
         (lambda: pacf(series, 0, plot=False), "lag_max"),
