@@ -69,7 +69,7 @@ def with_r(rscript, rounds, y, order, seasonal):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=3, help="more for the short series")
     args = parser.parse_args()
     rscript = os.environ.get("RSCRIPT") or shutil.which("Rscript")
     rmle.set_seed(args.seed)
@@ -78,13 +78,14 @@ def main():
     for name, n, order, seasonal, missing, has_target in WORKLOADS:
         job = simulate(n, seasonal, missing), order, seasonal
         best, answers = dict.fromkeys([with_rmle, with_statsmodels], np.inf), {}
-        for _ in range(args.rounds):
+        rounds = args.rounds * (10 if n < 1000 else 1)
+        for _ in range(rounds):
             for contender in best:
                 start = time.perf_counter()
                 answers[contender] = contender(*job)
                 best[contender] = min(best[contender], time.perf_counter() - start)
         estimates, errors = answers[with_rmle]
-        r_seconds, in_r = with_r(rscript, args.rounds, *job) if rscript else (np.nan, estimates)
+        r_seconds, in_r = with_r(rscript, rounds, *job) if rscript else (np.nan, estimates)
         for theirs in (answers[with_statsmodels][0], in_r):
             if (np.abs(theirs - estimates) > 0.1 * errors).any():
                 raise SystemExit(f"{name}, n = {n}: the estimates {estimates} and {theirs} differ")

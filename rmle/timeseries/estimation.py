@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import linalg
 
 from rmle.arrays import Floats
 from rmle.conditions import warn
@@ -69,7 +68,8 @@ def estimate(sample: Sample, orders: Orders, names: Sequence[str], settings: Set
     if orders.differenced_lags:
         sample, origin = recentred(sample, basis @ ordinary.coefficients, ordinary.deviation)
     turned = replace(sample, regressors=sample.regressors @ basis)
-    rotation = linalg.block_diag(np.eye(size), basis)
+    rotation = np.eye(len(free))
+    rotation[size:, size:] = basis
 
     start = np.append(np.zeros(size), basis @ ordinary.coefficients)
     for given in (settings.init, settings.fixed):
@@ -130,11 +130,10 @@ def check_length(orders: Orders, length: int, nobs: int, estimated: int) -> None
 
 def check_memory(orders: Orders, length: int) -> None:
     """Refuse a covariance matrix whose band would be too large."""
-    width = max(orders.ar_lags + orders.differenced_lags, orders.ma_lags + 1)
-    if width * length > _MOST_BAND_ENTRIES:
+    if orders.band_width * length > _MOST_BAND_ENTRIES:
         raise ValueError(
-            f"{orders} reaches {width} lags, which on {length} values would take over 2 GB. "
-            "Model a long season with sine and cosine columns in 'xreg'"
+            f"{orders} over {length} times would take more than 2 GB. Use fewer times, or model a "
+            "long season with sine and cosine columns in 'xreg'"
         )
 
 

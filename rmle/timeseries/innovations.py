@@ -15,8 +15,9 @@ Variances are in units of the innovation variance. A band is held as `band[time,
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
@@ -26,8 +27,7 @@ from rmle.arrays import Floats, Mask
 from rmle.timeseries.polynomials import apply, padded, undo
 
 
-@dataclass(frozen=True)
-class Whitener:
+class Whitener(NamedTuple):
     """The prediction errors' standard deviations, and the map to errors divided by them."""
 
     deviations: Floats
@@ -45,7 +45,7 @@ class Innovations:
         self._head = head = p + len(delta) - 1
         self._width = width = max(head, q + 1)
         lags = np.arange(width + 1)
-        self._in_head = lags[:head, None] + lags[:-1] < head
+        self._in_head = lags[:head, None] + lags < head
         # The equations for the autocovariances take AR coefficients by index; -1 stands for zero.
         behind, ahead = lags[:, None] - lags, lags[:, None] + lags
         self._behind = np.where((behind >= 0) & (behind <= p), behind, -1)
@@ -81,12 +81,14 @@ class Innovations:
         band = np.correlate(ma, ma, "full")[None, width:-1].repeat(max(self._length, head), axis=0)
         if len(ar) > 1:
             ar = padded(ar, len(ar) + 1)
-            weights = blas.dtrsv(ar[self._behind], ma, lower=1)
+            recursion = ar[self._behind]
+            weights = blas.dtrsv(recursion, ma, lower=1)
             # The covariances of the ARMA process with later values of its moving-average part.
             cross = np.correlate(ma, weights, "full")[width:]
-            _, _, autocovariance, singular = lapack.dgesv(ar[self._behind] + ar[self._ahead], cross)
-            within = np.nan if singular else autocovariance[:-1]
-            band[:head] = np.where(self._in_head, within, cross[:-1])
+            _, _, autocovariance, singular = lapack.dgesv(recursion + ar[self._ahead], cross)
+            band[:head] = np.where(self._in_head, autocovariance, cross)[:, :-1]
+            if singular:
+                band[0, 0] = -math.inf
         if len(self._delta) > 1:
             band[:head] += self._prior
         return band[: self._length]

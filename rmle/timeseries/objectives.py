@@ -14,6 +14,8 @@ from rmle.timeseries.polynomials import apply, undo
 
 # On longer vectors BLAS turns to threads, which take longer to wake than the sum takes.
 _UNTHREADED = 10_000
+# Factorizations are kept for reuse up to this many numbers in all, and the last one always.
+_KEPT_ENTRIES = 2**16
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class ExactLikelihood:
         self.nobs = len(counted)
         unbroken = self.nobs and counted[0] + self.nobs == len(missing)
         self._counted = slice(counted[0], None) if unbroken else counted
-        self._factored: tuple[bytes, Whitener | None, float] | None = None
+        self._factored: dict[bytes, tuple[Whitener | None, float]] = {}
+        self._room = _KEPT_ENTRIES // (len(missing) * orders.band_width)
 
     def __call__(self, coefficients: Floats) -> float:
         whitener, log_deviation = self._factor(coefficients)
@@ -76,13 +79,15 @@ class ExactLikelihood:
         return residuals, float(np.mean(standardized[self._counted] ** 2))
 
     def _factor(self, coefficients: Floats) -> tuple[Whitener | None, float]:
-        # Differences in the regression coefficients come in runs that share one factorization.
+        # Finite differences come back to the same ARMA coefficients many times.
         key = coefficients[: self._orders.size].tobytes()
-        if self._factored is None or self._factored[0] != key:
+        if key not in self._factored:
+            if len(self._factored) >= self._room:
+                self._factored.clear()
             whitener = self._innovations.whitener(*self._orders.expand(coefficients))
-            logs = np.log(whitener.deviations[self._counted]).sum() if whitener else math.nan
-            self._factored = key, whitener, float(logs) / self.nobs
-        return self._factored[1:]
+            logs = np.add.reduce(np.log(whitener.deviations[self._counted])) if whitener else 0
+            self._factored[key] = whitener, float(logs) / self.nobs
+        return self._factored[key]
 
 
 class ConditionalSquares:

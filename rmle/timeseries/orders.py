@@ -57,6 +57,11 @@ class Orders:
     def differenced_lags(self) -> int:
         return self.d + self.D * self.period
 
+    @property
+    def band_width(self) -> int:
+        """How many lags of the transformed series' covariance matrix can differ from zero."""
+        return max(self.ar_lags + self.differenced_lags, self.ma_lags + 1)
+
     @cached_property
     def delta(self) -> Floats:
         return polynomials.differencing(self.d, self.D, self.period)

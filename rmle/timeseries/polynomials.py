@@ -69,9 +69,9 @@ def invertible(ma: Floats) -> Floats:
 
 def ar_from_partial(partial: Floats) -> Floats:
     """AR coefficients from partial autocorrelations, by the Durbin-Levinson recursion."""
-    ar = partial.copy()
-    for lag in range(1, len(ar)):
-        ar[:lag] -= partial[lag] * ar[lag - 1 :: -1]
+    ar = partial[:1]
+    for lag in range(1, len(partial)):
+        ar = np.concatenate([ar - partial[lag] * ar[::-1], partial[lag : lag + 1]])
     return ar
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
 
 from rmle.arrays import Floats
 from rmle.timeseries.objectives import Sample
@@ -52,9 +51,7 @@ def least_squares(
             f"the regressor '{names[spent]}'{differenced} is constant or a combination of "
             "earlier ones; drop it from 'xreg'"
         )
-    inverse = (
-        basis.T @ linalg.solve_triangular(triangle[:-1, :-1], np.eye(count)) if count else basis
-    )
+    inverse = basis.T @ np.linalg.inv(triangle[:-1, :-1])
     deviation = abs(triangle[-1, -1]) / np.sqrt(len(columns) - count)
     errors = deviation * np.sqrt(np.sum(inverse**2, axis=1))
     return LeastSquares(inverse @ triangle[:-1, -1], errors, deviation)
