@@ -6,6 +6,7 @@ from typing import Any
 
 from rmle.conditions import listing, suggestion
 from rmle.datasets.recipes import Recipe, read_copy, recipes, restore
+from rmle.sources.files.reading import looks_like_file
 
 # The textbook's names for sets that R, where a name cannot start with a digit, calls otherwise.
 _TEXTBOOK_NAMES = {"401k": "k401k", "401ksubs": "k401ksubs"}
@@ -28,12 +29,6 @@ def data(name: str, package: str | None = None) -> Any:
     """
     name, package, recipe = _find(name, package)
     return restore(read_copy(name, package, recipe.wooldridge_file), recipe)
-
-
-def is_data_set(name: str) -> bool:
-    """Whether `name` is that of a set, but perhaps for the case of its letters."""
-    folded = _TEXTBOOK_NAMES.get(name, name).rpartition("::")[2].casefold()
-    return any(known.casefold() == folded for known in recipes())
 
 
 def _find(name: str, package: str | None) -> tuple[str, str, Recipe]:
@@ -80,6 +75,6 @@ def _not_found(name: str, package: str | None) -> str:
     # Several sets differ only in case, such as Affairs and affairs.
     alike = [other for other in known if other.casefold() == name.casefold()]
     hint = f" Did you mean {' or '.join(map(repr, alike))}?" if alike else suggestion(name, known)
-    if not hint and ("." in name or "/" in name):
+    if looks_like_file(name):
         hint = " For a file, use read_file()."
     return f"data set '{name}' not found{f' in {package}' if package else ''}.{hint}"

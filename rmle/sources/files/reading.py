@@ -158,6 +158,12 @@ def existing_path(path: str | os.PathLike[str]) -> Path:
     raise MissingFileError(f"there is no file '{path}'.{suggestion(file.name, beside)}")
 
 
+def looks_like_file(name: str) -> bool:
+    """Whether a name has a folder or a data file's ending, unlike `Pima.tr` and other sets."""
+    endings = (".csv", ".tsv", ".txt", ".dat", *_FORMATS, *_DECOMPRESSORS, *_UNREAD_SUFFIXES)
+    return bool(os.path.dirname(name)) or name.lower().endswith(endings)
+
+
 def is_parquet(path: Path) -> bool:
     return path.is_dir() or _FORMATS.get(path.suffix.lower()) is _PARQUET
 
