@@ -74,6 +74,7 @@ MENDED = {
     "padded title": ("Trial,,\nMay 2020,,\n" + CLEAN, {"skip": 2}, "--skip 2"),
     "title with a comma": ("Trial, north\n" + CLEAN, {"skip": 1}, "--skip 1"),
     "title over semicolons": ("A, b\n" + CLEAN.replace(",", ";"), {"skip": 1}, "--skip 1"),
+    "totals": (CLEAN + "6,-2.25,Total\n", {"nrows": 4}, "--nrows 4"),
     "footer": (CLEAN + "Source: us\n", {"nrows": 4}, "--nrows 4"),
     "quoted decimal commas": (
         re.sub(r"(\d)\.(\d+)", r'"\1,\2"', CLEAN),
@@ -140,6 +141,19 @@ def test_cells_are_read_as_r_reads_them(read, cells, expected):
 def test_na_strings_replace_na(read):
     frame = read("x,land\n-99,NA\n2,.\n-99.0,FR\n", na_strings=["-99", "."])
     assert (values(frame.x), values(frame.land)) == ([None, 2, None], ["NA", None, "FR"])
+
+
+def test_totals_without_a_label_are_told_from_chance(read):
+    assert len(read("y\n1\n2\n3\n6\n")) == 4
+    text = "y\n" + "2\n" * 12 + "24\n"
+    with pytest.raises(ValueError, match=r"totals.*nrows=12.*nrows=13"):
+        read(text)
+    assert len(read(text, nrows=13)) == 13
+
+
+@pytest.mark.parametrize("level", ["None", "3+"])
+def test_a_level_in_the_first_row_is_no_unit(read, level):
+    assert read(f"g,n\na,{level}\n" + "b,1\n" * 12).n[1] == level
 
 
 def test_a_row_of_na_is_kept(read):
@@ -332,6 +346,14 @@ def test_excel(tmp_path):
     assert [values(frame[name]) for name in other] == [values(other[name]) for name in other]
     with pytest.raises(ValueError, match=r"no sheet 'third'.*'first', 'titled'"):
         read_file(path, sheet="third")
+
+
+def test_a_sheet_of_notes_is_not_taken_for_the_data(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"Notes": ["none"]}).to_excel(book, sheet_name="about", index=False)
+        FRAME.to_excel(book, sheet_name="plots", index=False)
+    with pytest.raises(ValueError, match="--sheet plots"):
+        read_file(tmp_path / "book.xlsx")
 
 
 def test_stata_labels_are_levels_in_the_order_of_their_codes(tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 
@@ -21,6 +22,7 @@ from rmle.sources.files.layout import (
 from rmle.sources.files.options import ColumnChoice, FileError, FileOptions, chosen_positions, offer
 
 _BATCH_ROWS = 500
+_TERMS_BEYOND_CHANCE = 8
 
 
 def read_delimited(content: Content, options: FileOptions, columns: ColumnChoice) -> pd.DataFrame:
@@ -40,7 +42,32 @@ def read_delimited(content: Content, options: FileOptions, columns: ColumnChoice
     has_row_names = not layout.names[0] and 0 in read and _can_label_rows(read[0])
     labels = pd.Index(read.pop(0)) if has_row_names else None
     frame = pd.DataFrame({names[at]: column for at, column in read.items()}, copy=False)
-    return frame if labels is None else frame.reindex(range(len(labels))).set_axis(labels)
+    if labels is not None:
+        frame = frame.reindex(range(len(labels))).set_axis(labels)
+    if options.nrows is None and _ends_in_totals(frame):
+        raise FileError(
+            "its last row holds the totals of the rows above. To leave it out, give "
+            f"{offer(nrows=len(frame) - 1)}; if it is data, {offer(nrows=len(frame))}"
+        )
+    return frame
+
+
+def _ends_in_totals(frame: pd.DataFrame) -> bool:
+    """Whether the last row has sums, and a label that says so or too many terms for chance."""
+    terms = 0
+    for _, column in frame.items():
+        if column.dtype.kind in "if" and len(column) > 2:
+            above, last = column.to_numpy()[:-1], column.iloc[-1]
+            with np.errstate(all="ignore"):
+                total = above.sum(dtype=float)
+                total = np.nansum(above) if np.isnan(total) else total
+            if last and np.isfinite(last) and math.isclose(last, total, rel_tol=1e-8):
+                # A sum of one term is only a value that comes twice.
+                terms += np.count_nonzero(np.nan_to_num(above)) - 1
+    if not terms:
+        return False
+    labels = (str(cell).casefold() for cell in (frame.index[-1], *frame.iloc[-1]))
+    return terms >= _TERMS_BEYOND_CHANCE or any("total" in label for label in labels)
 
 
 def _can_label_rows(column: pd.Series) -> bool:

@@ -36,6 +36,12 @@ def read_excel(path: Path, options: FileOptions, columns: ColumnChoice) -> pd.Da
     with reading_as("an Excel workbook"), pd.ExcelFile(path) as workbook:
         sheet = _sheet_name(workbook.sheet_names, options.sheet)
         grid = pd.read_excel(workbook, sheet, header=None, dtype=object, na_filter=False)
+        others = workbook.sheet_names[1:]
+    if options.sheet is None and others and grid.shape[1] < 2:
+        raise FileError(
+            f"its first sheet, '{sheet}', holds no table. "
+            f"Choose among {listing([sheet, *others])}, as in {offer(sheet=others[0])}"
+        )
     dates = {str(cell) for cell in grid.to_numpy().flat if isinstance(cell, datetime.datetime)}
     # One line for each row, so that `skip` and messages count as the sheet does.
     text = grid.replace(r"[\r\n]+", " ", regex=True).to_csv(header=False, index=False)

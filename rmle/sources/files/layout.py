@@ -24,6 +24,7 @@ WHITE_SPACE = ""
 # On a tie the rarer character wins, since a comma may be part of a number or a name.
 _SEPARATORS = ("\t", ";", "|", ",")
 _SAMPLED_ROWS = 200
+_LEVEL_AMONG_NUMBERS = re.compile(r"\d|^(none|null|n/a|-?inf)$", re.IGNORECASE)
 _END = "\ufffe"
 
 # The number of the line on which a row ends, and its cells.
@@ -178,14 +179,20 @@ def _refuse_units(rows: list[Row], options: FileOptions) -> None:
     if len(rows) < 10 or any(map(is_numeral, rows[0][1])):
         return
     columns = zip(rows[0][1], *(cells for _, cells in rows[1:]))
-    tops = [top for top, *below in columns if sum(map(is_numeral, below)) > 0.9 * len(below)]
     missing = ("", "NaN", *(options.na_strings or ["NA"]))
-    words = [top for top in tops if top not in missing]
-    if len(words) > 1:
+    words = [
+        top
+        for top, *below in columns
+        if top not in missing
+        and any(map(is_numeral, below))
+        and all(is_numeral(cell) or cell in missing for cell in below)
+    ]
+    if len(words) > 1 or (words and not _LEVEL_AMONG_NUMBERS.search(words[0])):
         raise FileError(
             f"line {rows[0][0]} has text ({listing(words, 3)}) where the rows below have numbers. "
-            "If it is a second line of the header, such as units, delete it; if it marks missing "
-            f"values, give {offer(na_strings=words[0])}; to keep it, {offer(header=True)}"
+            f"If it is the header, give {offer(skip=rows[0][0] - 1)}; if units, delete it; "
+            f"if it marks missing values, give {offer(na_strings=words[0])}; "
+            f"to keep it, {offer(header=True)}"
         )
 
 
