@@ -65,7 +65,8 @@ def either(condition: Real, if_true: Real, if_false: Real) -> Real:
     """A choice that, unlike `if`, keeps the elements of an array together."""
     if not isinstance(condition, np.ndarray):
         return if_true if condition else if_false
-    return condition.__array_wrap__(np.where(condition, if_true, if_false))
+    chosen: Real = np.where(condition, if_true, if_false)
+    return condition.__array_wrap__(chosen)
 
 
 def entry(table: Sequence[float] | Floats, index: Real) -> Real:

@@ -86,8 +86,7 @@ def _btpe(source: Source, n: float, p: float) -> Real:
     elif u <= p3:
         x = left + log(v) / left_rate
         v = v * (u - p2) * left_rate
-        # R cuts toward zero here, so a candidate just below zero counts as zero.
-        possible, x = x > -1, abs(x)
+        possible = x >= 0
     else:
         x = right - log(v) / right_rate
         v = v * (u - p3) * right_rate
@@ -109,6 +108,7 @@ def _under_density(v: Real, y: Real, n: float, p: float, mode: float) -> Real:
             ratio = ratio * (1 + (step <= k) * (g / (lower + step) - odds - 1))
         return either(y < mode, v * ratio <= 1, v <= ratio)
     rho = k / variance * ((k * (k / 3 + 0.625) + 1 / 6) / variance + 0.5)
+    # R accepts too much once k * k overflows 32 bits (test_huge_binomials_have_the_right_tails).
     t = -k * k / (2 * variance)
     log_v = log(v)
     if abs(log_v - t) > rho:

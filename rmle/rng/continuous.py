@@ -13,7 +13,7 @@ from rmle.conditions import warn
 from rmle.rng.arguments import Sampler, as_numbers, recycled
 from rmle.rng.arithmetic import Real, either, exp, log, power, quotient, sqrt, tan
 from rmle.rng.drivers import by_formula, by_rejection
-from rmle.rng.gamma import beta, exponential, gamma
+from rmle.rng.gamma import beta, exponential, gamma, scaled_gamma, unscaled_gamma
 from rmle.rng.lanes import Algorithm
 from rmle.rng.poisson import poisson
 from rmle.rng.stream import STREAM, Source
@@ -47,7 +47,7 @@ def _gammas(count: int, shape: Real, scale: Real) -> Floats:
     if type(scale) is float:
         return by_rejection(gamma, count, shape, scale)
     # Varying scales, as in a regression, stay out of the rejection so that it can run in lanes.
-    return scale * by_rejection(gamma, count, shape, 1.0)
+    return scaled_gamma(by_rejection(unscaled_gamma, count, shape), scale)
 
 
 def _chi_squared(source: Source, df: float) -> Real:

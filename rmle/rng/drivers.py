@@ -18,8 +18,8 @@ from rmle.rng.stream import STREAM
 # Below these counts a loop over floats is quicker than arrays, or than lanes.
 _FEWEST_FOR_ARRAYS = 5
 _FEWEST_FOR_SEARCH = 32
-_FEWEST_FOR_LANES = 1000
-_WIDEST_STRETCH = 2**17
+_FEWEST_FOR_LANES = 2000
+_WIDEST_STRETCH = 2**16
 
 
 class _Batch:

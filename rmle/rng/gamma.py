@@ -41,24 +41,35 @@ def exponential(source: Source) -> Real:
     return whole + least * _LOG_2
 
 
-@rejoining
 def gamma(source: Source, shape: Real, scale: Real) -> Real:
-    """Ahrens and Dieter (1982), algorithm GD, or GS for a positive shape below 1."""
+    """A deviate for a positive, finite shape."""
+    return scaled_gamma(unscaled_gamma(source, shape), scale)
+
+
+def scaled_gamma(x: Real, scale: Real) -> Real:
+    return either(x < 0, scale * x * x, scale * x)
+
+
+@rejoining
+def unscaled_gamma(source: Source, shape: Real) -> Real:
+    """Ahrens and Dieter (1982), algorithm GD, or GS for a shape below 1, for `scaled_gamma`.
+
+    A deviate from the last step comes as minus its square root: it rounds as R's does only when it
+    is scaled before it is squared.
+    """
     if shape < 1:
-        return scale * _small_gamma(source, shape)
+        return _small_gamma(source, shape)
     s = sqrt(shape - 0.5)
     t = source.normal()
     x = s + 0.5 * t
     if t >= 0:
-        return scale * (x * x)
+        return x * x
     u = source.uniform()
     if (5.656854 - 12 * s) * u <= t * t * t:
-        return scale * (x * x)
+        return x * x
     if x > 0 and log(1 - u) <= _log_quotient(t, shape, s):
-        return scale * (x * x)
-    x = s + 0.5 * _under_laplace_hat(source, shape, s, *_laplace_hat(shape, s))
-    # Multiplied in another order than above, to round as R does.
-    return scale * x * x
+        return x * x
+    return -s - 0.5 * _under_laplace_hat(source, shape, s, *_laplace_hat(shape, s))
 
 
 @until_accepted

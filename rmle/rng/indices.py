@@ -98,13 +98,13 @@ def weighted_with_replacement(prob: Floats, size: int) -> Integers:
 
 def weighted_without_replacement(prob: Floats, size: int) -> Integers:
     order = _descending(prob)
-    weights, total = prob[order], 1.0
+    weights = prob[order]
     chosen = np.empty(size, dtype=np.int64)
     for made, u in enumerate(STREAM.uniforms(size).tolist()):
-        # Summed afresh each time, as an updated sum would round differently from R's.
-        at = made + int(weights[made:-1].cumsum().searchsorted(total * u))
+        # Summed afresh: subtracting each weight drawn, as R does, loses those below 1e-16.
+        sums = weights[made:].cumsum()
+        at = made + int(sums.searchsorted(sums[-1] * u))
         chosen[made] = order[at]
-        total -= weights[at]
         for column in (order, weights):
             column[made + 1 : at + 1] = column[made:at]
     return chosen

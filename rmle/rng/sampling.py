@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from rmle.arrays import Floats, Integers
 from rmle.rng import indices
 from rmle.rng.arguments import as_count, as_numbers
-from rmle.rng.single import as_result
+from rmle.rng.single import Single, as_result
 from rmle.rng.stream import STREAM
 
 _HASHED_ABOVE = 10**7
@@ -27,8 +27,8 @@ def sample(
 
     Args:
         x: The elements. A number `n` from 1 stands for 1, 2, ..., n, so subtract 1 to get
-            positions: `frame.iloc[sample(len(frame), 10) - 1]`. As in R, so does a vector that
-            holds just one such number; `x[sample_int(len(x), size) - 1]` is safe at any length.
+            positions: `frame.iloc[sample(len(frame), 10) - 1]`. A list or array stands for its
+            elements even when it has only one, which R would mistake for `n`.
         size: How many to draw. By default all, which shuffles `x`.
         replace: Whether an element can be drawn more than once.
         prob: A weight for each element. The weights need not sum to 1.
@@ -37,19 +37,13 @@ def sample(
         An array. A Series, or a dict, gives a Series with the labels of the elements drawn, and a
         Categorical or an Index gives its own kind. As in R, a data frame is a list of columns.
     """
-    if type(x) is int and x >= 1:
+    if _is_population_size(x):
         return sample_int(x, size, replace, prob)
     elements = _elements(x)
-    is_frame = isinstance(elements, pd.DataFrame)
-    count = elements.shape[-1]
-    if count == 1 and not is_frame and elements.dtype.kind in "iuf":
-        only = as_numbers("x", elements)
-        if 1 <= only < math.inf:
-            return sample_int(only, size, replace, prob)
-    chosen = _positions(count, size, replace, prob, None)
+    chosen = _positions(elements.shape[-1], size, replace, prob, None)
     if isinstance(elements, np.ndarray):
         return as_result(elements[chosen])
-    return elements.take(chosen, axis=1) if is_frame else elements.take(chosen)
+    return elements.iloc[:, chosen] if elements.ndim == 2 else elements.take(chosen)
 
 
 def sample_int(
@@ -66,6 +60,12 @@ def sample_int(
     no `prob`, and `size` at most `n / 2`.
     """
     return as_result(_positions(as_count("n", n), size, replace, prob, useHash) + 1)
+
+
+def _is_population_size(x: Any) -> bool:
+    if isinstance(x, np.ndarray | np.generic) and (x.ndim == 0 or isinstance(x, Single)):
+        x = x.item() if x.size == 1 else None
+    return isinstance(x, int | float) and not isinstance(x, bool) and 1 <= x < math.inf
 
 
 def _elements(x: Any) -> Any:
@@ -137,5 +137,7 @@ def _probabilities(prob: ArrayLike, n: int, needed: int) -> Floats:
         raise ValueError(
             f"too few positive probabilities: 'prob' has {positive} and needs {max(needed, 1)}"
         )
+    # Scaling by a power of two is exact, and keeps the sum finite.
+    weights = np.ldexp(weights, -math.frexp(weights.max())[1])
     # Summed from left to right, to round as R does.
     return weights / np.cumsum(weights)[-1]

@@ -72,7 +72,8 @@ class Stream:
         """The next `count` uniforms, which stay in the stream and must not be altered."""
         lacking = self._at + count - len(self._ahead)
         if lacking > 0:
-            fresh = self._twister.random_raw(max(lacking, _READ_AHEAD)).view(np.int64) * 2.0**-32
+            words = self._twister.random_raw(max(lacking, _READ_AHEAD))
+            fresh: Floats = np.multiply(words.view(np.int64), 2.0**-32)
             np.maximum(fresh, _SMALLEST_UNIFORM, out=fresh)
             left = self._ahead[self._at :]
             self._hold(np.concatenate([left, fresh]) if len(left) else fresh, self.position)
