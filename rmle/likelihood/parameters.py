@@ -99,13 +99,15 @@ def lay_out(minuslogl: Callable[..., Any], start: Any, fixed: Any) -> tuple[Layo
             defaults[name] = None if parameter.default is parameter.empty else parameter.default
     places: dict[str, int | slice] = {}
     labels: list[str] = []
+    fallback: dict[str, Any] = {}
     for name, default in defaults.items():
         model = named.get(name, default)
         size, first = len(numbers(name, model)), len(labels)
         places[name] = slice(first, first + size) if np.ndim(model) else first
         labels += [name] if size == 1 else [f"{name}{i + 1}" for i in range(size)]
+        if np.size(default) == size:
+            fallback[name] = default
     layout = Layout(places, labels)
-    fallback = {name: value for name, value in defaults.items() if name not in named}
     initial = layout.vector("start", start, math.nan)
     return layout, np.where(
         np.isnan(initial), layout.vector("default", fallback, math.nan), initial

@@ -48,17 +48,24 @@ def correction(
     """`None` if `x` is as good as a minimum. `descent` is how far `f` fell on the way to it.
 
     A fall is material if it is worth a tenth of a standard error. Since `f` may be in any units,
-    so is one that is not negligible beside `f` and `descent` and moves a parameter by over 1%.
+    so is one that is not negligible beside `f` and moves a parameter by over 1%.
     """
-    height = max(abs(value), descent)
-    least = max(min(_TENTH_OF_AN_ERROR, 1e-5 * height), 1e-11 * abs(value)) or 1e-10
+    least = max(_noticeable(max(abs(value), min(descent, 1.0))), 1e-11 * abs(value)) or 1e-10
     walk = _Walk(f, x, value, least, bounds)
     settled = walk.by_newton() if len(x) <= _MOST_FOR_NEWTON else walk.by_memory(gradient)
     fall = value - walk.value
-    moved = (np.abs(walk.x - x) > 0.01 * np.abs(x)).any()
-    if fall > (least if moved else max(_TENTH_OF_AN_ERROR, 1e-6 * abs(value))):
+    if not (np.abs(walk.x - x) > 0.01 * np.abs(x)).any():
+        least = max(_TENTH_OF_AN_ERROR, 1e-6 * abs(value))
+    elif abs(walk.value) < fall:
+        # Where the minimum is zero, any fall is large beside `f`.
+        least = max(least, _noticeable(descent))
+    if fall > least:
         return Correction(walk.x, walk.value, walk.steps, walk.evaluations, settled)
     return None
+
+
+def _noticeable(height: float) -> float:
+    return min(_TENTH_OF_AN_ERROR, 1e-5 * height)
 
 
 class _Walk:

@@ -21,6 +21,8 @@ BEND = 1e-7
 _LEEWAY = 30.0
 # A function that has changed by this many times that aim, without bending, is straight.
 _STRAIGHT = 1e5
+# A parameter that has no effect is not followed beyond this multiple of its size.
+_FAR = 1e6
 _COLLINEAR = 1e-3
 
 
@@ -57,13 +59,13 @@ class Quadratic:
 
 def first_steps(x: Floats) -> Floats:
     """A first guess at each parameter's step, small enough to keep its sign."""
-    return np.where(x == 0, 1e-4, 1e-4 * np.abs(x))
+    return np.where(x == 0, 1e-4, np.maximum(1e-4 * np.abs(x), 1e-18))
 
 
 def fit_chord(f: Objective, x: Floats, value: float, step: Floats, aim: float) -> Chord:
     """Stretch or shrink `step` until the second difference is near `aim`."""
     chord, may_grow = Chord(step, 0.0, 0.0), True
-    for _ in range(12):
+    for _ in range(16):
         ahead, behind = f(x + step) - value, f(x - step) - value
         if not math.isfinite(ahead + behind):
             if chord.ahead or chord.behind:
@@ -75,6 +77,7 @@ def fit_chord(f: Objective, x: Floats, value: float, step: Floats, aim: float) -
             step = step * max(math.sqrt(aim / bend), 1e-3)
         elif bend < aim / _LEEWAY and may_grow and abs(ahead) < aim * _STRAIGHT:
             step = step * (min(math.sqrt(aim / bend), 100.0) if bend else 100.0)
+            may_grow = bool((np.abs(step) < _FAR * (1 + np.abs(x))).all())
         else:
             break
     return chord

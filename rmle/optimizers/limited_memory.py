@@ -124,18 +124,18 @@ class _Descent:
         except np.linalg.LinAlgError:
             return False
         direction = target - x
-        origin = Trial(np.float64(0), value, gradient @ direction)
+        origin = Trial(np.float64(0), value, np.dot(gradient, direction))
         if not origin.slope < 0:
             return False
         longest = min(_LONGEST_STEP, self.room(x, direction)[1].min())
         longest = 1.0 if first and self.bounded else longest
-        opening = 1 / np.sqrt(direction @ direction) if first and not self.boxed else 1.0
+        opening = 1 / np.sqrt(np.dot(direction, direction)) if first and not self.boxed else 1.0
 
         def probe(step: float) -> Trial:
             # Rounding must not carry the objective past a bound.
             point = target if step == 1 else step * direction + x
             self.visit(np.clip(point, self.lower, self.upper))
-            return Trial(step, self.value, self.gradient @ direction)
+            return Trial(step, self.value, np.dot(self.gradient, direction))
 
         found = wolfe_search(probe, origin, min(opening, longest), longest)
         if found is None:

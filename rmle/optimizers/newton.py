@@ -69,6 +69,10 @@ class Iterate(NamedTuple):
     code: int = 0
 
 
+class Breakdown(ArithmeticError):
+    """The direction of search is not finite at the iterate that is the one argument."""
+
+
 def newton(
     surface: Surface,
     start: Vector,
@@ -179,10 +183,7 @@ def _line_search(
 ) -> tuple[Vector, float, bool] | None:
     """A lower point, its value and whether the step was the longest allowed (A6.3.1)."""
     if not all(map(math.isfinite, direction)):
-        raise ValueError(
-            f"non-finite value supplied by 'nlm': the gradient at {here.x} is {here.gradient}. "
-            "Start further from where the objective is not finite, or give 'typsize' or 'stepmax'"
-        )
+        raise Breakdown(here)
     scaled = [part / typical for part, typical in zip(direction, settings.typsize)]
     length = math.sqrt(inner(scaled, scaled))
     if length > settings.stepmax:

@@ -15,7 +15,7 @@ from rmle.formatting import vector_text
 from rmle.optimizers.confirmation import correction
 from rmle.optimizers.curvature import axis_differences, dependable_hessian
 from rmle.optimizers.factors import Vector
-from rmle.optimizers.newton import Iterate, Settings, Surface, forward_hessian, newton
+from rmle.optimizers.newton import Breakdown, Iterate, Settings, Surface, forward_hessian, newton
 from rmle.optimizers.objective import (
     exploring,
     finite_start,
@@ -105,9 +105,19 @@ def nlm(
     surface = objective.surface()
     if check_analyticals:
         _check_derivatives(surface, start.tolist(), settings)
-    last = newton(surface, start.tolist(), settings, partial(_print_progress, print_level))
-    if last.code <= 2 and max(gradtol, steptol) <= _TOLERANCE and ndigit >= _DIGITS:
-        last = _confirmed(objective, surface, last)
+    try:
+        last = newton(surface, start.tolist(), settings, partial(_print_progress, print_level))
+    except Breakdown as breakdown:
+        # R stops here with an error, often only because its numbers have overflowed.
+        last = _confirmed(objective, surface, breakdown.args[0])
+    else:
+        if last.code <= 2 and max(gradtol, steptol) <= _TOLERANCE and ndigit >= _DIGITS:
+            last = _confirmed(objective, surface, last)
+    if last.code == 0:
+        raise ValueError(
+            f"non-finite value supplied by 'nlm': the gradient at {last.x} is {last.gradient}. "
+            "Start further from where the objective is not finite, or give 'typsize' or 'stepmax'"
+        )
     if print_level:
         print(f"{_iterate_text(last)}\n{_VERDICTS[last.code]}\n")
     estimate, curvature = np.array(last.x), None

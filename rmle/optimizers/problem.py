@@ -90,27 +90,40 @@ class Problem:
         """The user's gradient, or central differences that stay inside the bounds."""
         if self.gr is not None:
             return self.gr(x * self.parscale) * self.parscale / self.fnscale
-        slopes, point = np.zeros(len(x)), x.copy()
-        for i, (centre, step) in enumerate(zip(x.tolist(), self.ndeps.tolist())):
-            high, low, rise, fall = centre + step, centre - step, step, step
-            if high > self.upper[i]:
-                high, rise = self.upper[i], self.upper[i] - centre
-            if low < self.lower[i]:
-                low, fall = self.lower[i], centre - self.lower[i]
-            if rise + fall == 0:
-                continue
-            point[i] = high
-            above = self.value(point)
-            point[i] = low
-            slopes[i] = (above - self.value(point)) / (rise + fall)
-            point[i] = centre
+        slopes = np.zeros(len(x))
+        for i, step in enumerate(self.ndeps.tolist()):
+            slopes[i] = self._slope(x, i, step)
             if not math.isfinite(slopes[i]):
-                raise NonFiniteDifference(
-                    f"non-finite finite-difference value [{i + 1}]: the objective is not finite "
-                    f"within {step * self.parscale[i]:g} of {centre * self.parscale[i]:g}. Give "
-                    "bounds or a smaller control 'parscale', or use the parameter's logarithm"
-                )
+                slopes[i] = self._slope_near_edge(x, i, step)
         return slopes
+
+    def _slope(self, x: Floats, i: int, step: float) -> float:
+        centre, point = x[i], x.copy()
+        high, low, rise, fall = centre + step, centre - step, step, step
+        if high > self.upper[i]:
+            high, rise = self.upper[i], self.upper[i] - centre
+        if low < self.lower[i]:
+            low, fall = self.lower[i], centre - self.lower[i]
+        if rise + fall == 0:
+            return 0.0
+        point[i] = high
+        above = self.value(point)
+        point[i] = low
+        return (above - self.value(point)) / (rise + fall)
+
+    def _slope_near_edge(self, x: Floats, i: int, step: float) -> float:
+        """A slope well inside the domain, for a parameter so small that R's step leaves it."""
+        for power in range(1, 13):
+            shorter = step / 10**power
+            if abs(shorter) < 1e-10 * abs(x[i]):
+                break
+            if math.isfinite(self._slope(x, i, shorter)):
+                return self._slope(x, i, shorter / 100)
+        raise NonFiniteDifference(
+            f"non-finite finite-difference value [{i + 1}]: the objective is not finite next to "
+            f"{x[i] * self.parscale[i]:g}. Give bounds, start further inside its domain, or use "
+            "the parameter's logarithm"
+        )
 
 
 def dot(a: Floats, b: Floats) -> Any:
