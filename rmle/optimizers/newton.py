@@ -223,9 +223,7 @@ def _interpolate(
     return min((-b + sign * np.sqrt(discriminant)) / a, share * 0.5)
 
 
-def _secant_update(
-    factor: Factor, before: Iterate, here: Iterate, noise: float
-) -> None:
+def _secant_update(factor: Factor, before: Iterate, here: Iterate, noise: float) -> None:
     """The factored BFGS update (A9.4.2), in place. A step that shows no curvature is ignored."""
     step, change = here.step, [new - old for new, old in zip(here.gradient, before.gradient)]
     curvature = inner(step, change)

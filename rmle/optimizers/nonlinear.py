@@ -97,7 +97,8 @@ def nlm(
         fscale=abs(setting("fscale", fscale)) or 1.0,
         ndigit=int(setting("ndigit", ndigit, 1)),
         gradtol=setting("gradtol", gradtol, 0),
-        stepmax=setting("stepmax", stepmax or 0, 0) or 1e3 * max(math.sqrt(math.fsum((start / sizes) ** 2)), 1),
+        stepmax=setting("stepmax", stepmax or 0, 0)
+        or 1e3 * max(math.sqrt(math.fsum((start / sizes) ** 2)), 1),
         steptol=setting("steptol", steptol, 0),
         iterlim=setting("iterlim", iterlim, 1),
     )
