@@ -211,7 +211,8 @@ def _interpolate(
     """The minimum of the parabola, or the cubic, through the (share, rise) pairs tried."""
     share, rise = latest
     if earlier is None:
-        return -share * slope / ((rise / share - slope) * 2)
+        # R fits this parabola as if the step were whole, even after backing off an infinite value.
+        return -share * slope / ((rise - slope) * 2)
     old_share, old_rise = earlier
     excess, old_excess = rise - share * slope, old_rise - old_share * slope
     weight, old_weight = 1 / (share * share), 1 / (old_share * old_share)

@@ -81,7 +81,7 @@ def test_a_large_constant_does_not_end_the_search(method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_tiny_objective_does_not_end_the_search(method):
-    estimate, success, _ = fit_by(method, lambda p: 1e-12 * rosenbrock(p), [-1.2, 1])
+    estimate, success, _ = fit_by(method, lambda p: 1e-14 * rosenbrock(p), [-1.2, 1])
     assert success
     assert estimate == pytest.approx([1, 1], abs=1e-3)
 
