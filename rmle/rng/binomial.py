@@ -129,9 +129,9 @@ def _upper_quantile(u: Real, n: float, p: float) -> Real:
     q = 1 - p
     variance = n * p * q
     sd, z = sqrt(variance), -special.ndtri(u)
-    # Cornish and Fisher's expansion, whose error falls as 1 / variance.
+    # Cornish and Fisher's expansion with Sheppard's correction, whose error falls as 1 / variance.
     wobble = (z**3 - 3 * z) * (1 - 6 * p * q) / 24 - (2 * z**3 - 5 * z) * (q - p) ** 2 / 36
-    k = floor(n * p + sd * z + (z * z - 1) * (q - p) / 6 + wobble / max(sd, 1.0) + 0.5)
+    k = floor(n * p + sd * z + (z * z - 1) * (q - p) / 6 + (wobble - z / 24) / max(sd, 1.0) + 0.5)
     if variance > 1e7:
         return k
     k = np.maximum(k, 0.0)
