@@ -122,8 +122,10 @@ def dependable_hessian(f: Objective, x: Floats, rough: Floats) -> Floats:
     value, basis = f(x), np.diag(first_steps(x))
     if not len(x) or not math.isfinite(value):
         return rough
-    # A value near zero says little of the rounding error, and a huge one may be mostly constant.
-    for aim in BEND * np.array([abs(value) or 1.0, 1.0, abs(value) / 1e4 or 1e-8]):
+    # The value is only a guide to the rounding error: it may be near zero by chance, be mostly a
+    # constant, or come from an approximation such as a quadrature.
+    size = abs(value) or 1e-4
+    for aim in BEND * np.array([size, 1.0, size / 1e4, size * 1e3]):
         model = fit_quadratic(f, x, value, basis, aim)
         errors = _model_errors(model)
         if _agree(_standard_errors(rough, np.eye(len(x))), errors, 0.01):

@@ -126,6 +126,8 @@ def nlm(
         with exploring(objective.raw) as raw:
             rough = forward_hessian(lambda x: raw(np.array(x)), last.x, last.value, settings)
             curvature = dependable_hessian(raw, estimate, rough)
+        if not np.isfinite(curvature).all():
+            warn("the Hessian is not finite: the estimate is on the edge of the objective's domain")
     return NlmResult(
         last.value, estimate, np.array(last.gradient), curvature, last.code, last.iteration, names
     )

@@ -133,3 +133,13 @@ def test_one_variable_stops_where_r_does():
 def test_uniroot_stops_where_r_does(interval, extend, root, steps):
     fit = uniroot(lambda x: math.exp(x) - 20, interval, extendInt=extend)
     assert (fit.root, fit.iter) == (pytest.approx(root, rel=1e-12), steps)
+
+
+@pytest.mark.filterwarnings("ignore:Inf replaced")
+def test_nlm_backtracks_as_r_does_after_an_infinite_value():
+    def f(p):
+        if p[1] <= 0:
+            return math.inf
+        return 10 * (0.25 + (p[0] - 0.4) ** 2) / p[1] ** 2 + 20 * math.log(p[1])
+
+    assert nlm(f, [0, 2], iterlim=5).estimate == pytest.approx([0.563124478, 0.606979279], 1e-6)
