@@ -1,1 +1,1 @@
-"""R's expressions: syntax, values and evaluation."""
+"""R as a language: its syntax and its kinds of value."""

@@ -1,0 +1,166 @@
+"""The kinds of value that an R expression can have.
+
+A numeric vector is a plain float64 array with NaN for NA. The other kinds wrap arrays.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from rmle.arrays import Floats, Integers, Mask
+from rmle.formatting import as_character
+
+LOGICAL_LEVELS = ("FALSE", "TRUE")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Logical:
+    """TRUE, FALSE and NA, held as 1, 0 and NaN."""
+
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Any) -> Logical:
+        return Logical(self.values[rows])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Matrix:
+    """Numeric columns, held as (columns × rows) so that each column is contiguous."""
+
+    values: Floats
+    names: tuple[str, ...] | None = None
+
+    def __len__(self) -> int:
+        return self.values.shape[1]
+
+    def __getitem__(self, rows: Any) -> Matrix:
+        return Matrix(np.ascontiguousarray(self.values[:, rows]), self.names)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Factor:
+    """Labels as codes into `levels`, with -1 for NA.
+
+    Text is held the same way, but the order of its levels means nothing until they are learnt.
+    `contrasts` is the coding that `C()` attached.
+    """
+
+    codes: Integers
+    levels: tuple[str, ...]
+    ordered: bool = False
+    is_text: bool = False
+    contrasts: Any = None
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> Factor:
+        return replace(self, codes=self.codes[rows])
+
+    def look_up(self, by_level: Any, missing: Any) -> Any:
+        """For each row, the entry of `by_level` for its level, or `missing`."""
+        return np.append(by_level, missing)[self.codes]
+
+    def labels(self) -> list[str | None]:
+        return self.look_up(np.array(self.levels, dtype=object), None).tolist()
+
+    def counts(self) -> Integers:
+        return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.levels) + 1)[1:]
+
+    def used_levels(self) -> list[str]:
+        return [level for level, count in zip(self.levels, self.counts().tolist()) if count]
+
+    def recoded(self, levels: tuple[str, ...]) -> Integers:
+        """The codes into other `levels`, matched by label; -1 where there is no match."""
+        if levels == self.levels:
+            return self.codes
+        position = {level: i for i, level in enumerate(levels)}
+        table = [position.get(level, -1) for level in self.levels]
+        return np.array([*table, -1], dtype=np.min_scalar_type(-len(levels) - 1))[self.codes]
+
+
+Value: TypeAlias = Floats | Logical | Matrix | Factor
+
+
+def coded(codes: Integers, labels: Sequence[str], **kind: Any) -> Factor:
+    """A factor from codes into `labels`; labels that are spelt alike become one level."""
+    factor = Factor(codes, tuple(labels), **kind)
+    distinct = tuple(dict.fromkeys(labels))
+    return replace(factor, codes=factor.recoded(distinct), levels=distinct)
+
+
+def text(strings: Sequence[str]) -> Factor:
+    return coded(np.arange(len(strings)), strings, is_text=True)
+
+
+def kind_of(value: Value) -> str:
+    if isinstance(value, Factor):
+        return "text" if value.is_text else "a factor"
+    if isinstance(value, Matrix):
+        return "a matrix"
+    return "logical" if isinstance(value, Logical) else "numeric"
+
+
+def numbers(value: Value) -> Floats:
+    """The numbers in a value; TRUE counts 1."""
+    if isinstance(value, np.ndarray):
+        return value
+    if isinstance(value, Factor):
+        used = value.used_levels()
+        if not used:
+            return np.full(len(value), np.nan)
+        odd = next((level for level in used if np.isnan(parse_number(level))), used[0])
+        raise TypeError(
+            f"numbers are needed, but this is {kind_of(value)} with the value '{odd}'; mend the "
+            "column, or convert it with as.numeric(as.character(...))"
+        )
+    return value.values
+
+
+def parse_number(label: str) -> float:
+    try:
+        return np.nan if "_" in label else float(label)
+    except ValueError:
+        return np.nan
+
+
+def as_labels(value: Value) -> Factor:
+    """Any vector as labels, spelt as `as.character` spells them. Numbers come in order."""
+    if isinstance(value, Factor):
+        return value
+    if isinstance(value, Matrix):
+        if len(value.values) != 1:
+            raise TypeError("a matrix cannot be a factor; pick one column, as in x[, 1]")
+        return as_labels(value.values[0])
+    if isinstance(value, Logical):
+        return Factor(np.nan_to_num(value.values, nan=-1).astype(np.int8), LOGICAL_LEVELS)
+    codes, distinct = pd.factorize(value, sort=True)
+    return coded(codes, [as_character(number) for number in distinct.tolist()])
+
+
+def is_missing(value: Value) -> Mask:
+    if isinstance(value, Factor):
+        return value.codes < 0
+    missing = np.isnan(numbers(value))
+    return missing.any(axis=0) if isinstance(value, Matrix) else missing
+
+
+def plain(value: Value | None) -> Any:
+    """A value as a Python argument: a bool, float or str if it has one element, or else many."""
+    if value is None or isinstance(value, Matrix):
+        return value
+    if isinstance(value, Factor):
+        labels = value.labels()
+        return labels[0] if len(labels) == 1 else labels
+    if len(value) != 1:
+        return numbers(value)
+    number = float(numbers(value)[0])
+    return bool(number) if isinstance(value, Logical) and not np.isnan(number) else number
