@@ -1,0 +1,119 @@
+"""Learning a factor's levels from a whole column, and holding other rows to them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from rmle.conditions import listing
+from rmle.formatting import sort_text
+from rmle.formulas.variables import Variable
+from rmle.language.values import Factor, Logical, Value, as_labels
+
+MOST_LEVELS = 100_000
+MOST_NUMERALS = 20
+
+# A number as people type it: 12, -1.5, 1,5, 1 200, 1e3, $4 or 12%.
+_NUMERAL = re.compile(r"\s*[-+]?[$€£¥]?(?:\d+(?:[., ]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?\s?%?\s*")
+_DECIMALS = re.compile(r"[.,]\d")
+
+
+def learn_levels(variable: Variable, used: Collection[str] | None = None) -> tuple[str, ...]:
+    """A factor's own levels, or the distinct values of anything else in R's order.
+
+    If `used` is given, only those levels are kept.
+    """
+    sample = variable.value
+    if isinstance(sample, Factor) and not sample.is_text:
+        levels = _merged(variable.fold(lambda value: {as_labels(value).levels}, set.union))
+        return levels if used is None else tuple(level for level in levels if level in used)
+    if used is None:
+        used = variable.fold(_distinct_labels, set.union)
+    if isinstance(sample, (Factor, Logical)):
+        return tuple(sort_text(used) if len(used) <= MOST_LEVELS else used)
+    return tuple(sorted(used, key=float))
+
+
+def _distinct_labels(value: Value) -> set[str]:
+    if isinstance(value, np.ndarray):
+        value = pd.unique(value)
+        check_level_count(len(value))
+    return set(as_labels(value).used_levels())
+
+
+def check_level_count(count: int) -> None:
+    if count > MOST_LEVELS:
+        raise ValueError(
+            f"a factor can have at most {MOST_LEVELS:,} levels, and this has {count:,}; "
+            "if it is an id, leave it out of the formula"
+        )
+
+
+def _merged(orders: set[tuple[str, ...]]) -> tuple[str, ...]:
+    """One order of levels from partitions whose categories may differ."""
+    if len(orders) == 1:
+        return next(iter(orders))
+    alphabetical = sort_text(set().union(*orders))
+    if all(list(order) == sorted(order) for order in orders):
+        # Each partition merely sorted what it held, so no order was chosen.
+        numeric = all(level.isdecimal() for level in alphabetical)
+        return tuple(sorted(alphabetical, key=int) if numeric else alphabetical)
+    if all(level.isdecimal() for level in alphabetical):
+        alphabetical.sort(key=int)
+    earlier: dict[str, set[str]] = {level: set() for level in alphabetical}
+    for order in orders:
+        for first, second in pairwise(order):
+            earlier[second].add(first)
+    merged: dict[str, None] = {}
+    while earlier:
+        ready = next((lv for lv, needs in earlier.items() if needs <= merged.keys()), None)
+        if ready is None:
+            return tuple(alphabetical)
+        merged[ready] = None
+        del earlier[ready]
+    return tuple(merged)
+
+
+def with_learnt_levels(variable: Variable, label: str = "") -> Variable:
+    """The variable as a factor whose codes mean the same on any rows."""
+    levels = learn_levels(variable)
+    ordered = isinstance(variable.value, Factor) and variable.value.ordered
+    return variable.map(partial(conform, levels=levels, ordered=ordered, label=label))
+
+
+def conform(value: Value, levels: tuple[str, ...], ordered: bool, label: str) -> Factor:
+    """`value` as a factor with these levels, matched by label. Any other label is an error."""
+    factor = as_labels(value)
+    known = set(levels)
+    if not known.issuperset(factor.levels):
+        unknown = [level for level in factor.used_levels() if level not in known]
+        if unknown:
+            raise ValueError(
+                f"factor {label + ' ' if label else ''}has new level{'s' * (len(unknown) > 1)} "
+                f"{listing(unknown)}; the fit knows only {listing(levels)}"
+            )
+    codes = factor.recoded(levels)
+    return replace(factor, codes=codes, levels=levels, ordered=ordered, is_text=False)
+
+
+def refuse_numbers_as_text(label: str, counts: Counter[str]) -> None:
+    """Stop a column of numbers that was read as text from quietly becoming a factor."""
+    numerals: Sequence[str] = [level for level in counts if _NUMERAL.fullmatch(level)]
+    rows = sum(counts[numeral] for numeral in numerals)
+    if 2 * len(numerals) <= len(counts) and 2 * rows <= counts.total():
+        return
+    if len(counts) <= MOST_NUMERALS and not any(map(_DECIMALS.search, numerals)):
+        return
+    odd = sorted(counts.keys() - set(numerals)) or [n for n in numerals if "," in n]
+    cause = f"odd values: {listing(odd, 5)}" if odd else f"such as {listing(numerals[:3])}"
+    raise ValueError(
+        f"'{label}' is text, though most of its values are numbers ({cause}). Mend the column or "
+        f"write as.numeric({label}); if the values are categories, write factor({label})"
+    )
