@@ -1,0 +1,118 @@
+"""Variance functions, each with the deviance that it implies."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from rmle.arrays import Floats
+
+Weights: TypeAlias = Floats | float
+_TINY = 1e-300
+
+
+def _the_response(y: Floats, weights: Weights) -> Floats:
+    return y
+
+
+@dataclass(frozen=True, repr=False)
+class Variance:
+    """How the variance of a response depends on its mean.
+
+    Args:
+        name: Such as "mu^2".
+        function: The variance as a function of μ, up to the dispersion.
+        unit_deviance: Each row's deviance at weight 1, as a function of y and μ.
+        mu_range: The open interval of valid means.
+        allows_edge: Whether y may lie on the ends of `mu_range`, as a count of zero does.
+        mustart: The means that the iteration starts from, as a function of y and the weights.
+    """
+
+    name: str
+    function: Callable[[Floats], Floats]
+    unit_deviance: Callable[[Floats, Floats], Floats]
+    mu_range: tuple[float, float] = (-math.inf, math.inf)
+    allows_edge: bool = True
+    mustart: Callable[[Floats, Weights], Floats] = _the_response
+
+    def __repr__(self) -> str:
+        return f"Variance({self.name!r})"
+
+
+def y_log_ratio(y: Floats, mu: Floats) -> Floats:
+    """y log(y / μ), which is 0 at y = 0. This costs a fraction of what `special.xlogy` does."""
+    ratio = y / mu
+    ratio += _TINY
+    np.log(ratio, out=ratio)
+    ratio *= y
+    return ratio
+
+
+def _constant(mu: Floats) -> Floats:
+    return np.ones_like(mu, dtype=float)
+
+
+def _linear(mu: Floats) -> Floats:
+    return mu
+
+
+def _cubic(mu: Floats) -> Floats:
+    return mu * mu * mu
+
+
+def _bernoulli(mu: Floats) -> Floats:
+    return mu * (1 - mu)
+
+
+def _squared_error(y: Floats, mu: Floats) -> Floats:
+    return np.square(y - mu)
+
+
+def _count_deviance(y: Floats, mu: Floats) -> Floats:
+    deviance = y_log_ratio(y, mu)
+    deviance -= y - mu
+    deviance *= 2
+    return deviance
+
+
+def _proportion_deviance(y: Floats, mu: Floats) -> Floats:
+    deviance = y_log_ratio(y, mu)
+    deviance += y_log_ratio(1 - y, 1 - mu)
+    deviance *= 2
+    return deviance
+
+
+def _gamma_deviance(y: Floats, mu: Floats) -> Floats:
+    ratio = y / mu
+    # Only a quasi family admits y = 0, whose infinite part of the deviance does not depend on μ.
+    logs = np.log(ratio) if y.all() else np.log(np.where(y == 0, 1, y) / mu)
+    return 2 * (ratio - 1 - logs)
+
+
+def _inverse_gaussian_deviance(y: Floats, mu: Floats) -> Floats:
+    return np.square((y - mu) / mu) / y
+
+
+def _off_zero(y: Floats, weights: Weights) -> Floats:
+    return y + 0.1 * (y == 0)
+
+
+def _off_the_ends(y: Floats, weights: Weights) -> Floats:
+    return np.clip(y, 0.001, 0.999)
+
+
+_POSITIVE = (0.0, math.inf)
+VARIANCES: dict[str, Variance] = {
+    variance.name: variance
+    for variance in (
+        Variance("constant", _constant, _squared_error),
+        Variance("mu", _linear, _count_deviance, _POSITIVE, True, _off_zero),
+        Variance("mu(1-mu)", _bernoulli, _proportion_deviance, (0.0, 1.0), True, _off_the_ends),
+        Variance("mu^2", np.square, _gamma_deviance, _POSITIVE, True, _off_zero),
+        Variance("mu^3", _cubic, _inverse_gaussian_deviance, _POSITIVE, False, _off_zero),
+    )
+}
