@@ -1,0 +1,120 @@
+"""Fisher scoring along R's path: its start, its step halving and its stopping rule."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rmle.arrays import Floats
+from rmle.engine.least_squares import Triangle
+from rmle.engine.problem import Problem, State
+from rmle.formatting import format_number
+
+# A step is slight if it moves no coefficient by this part of its standard error, and no η by this.
+SLIGHT = 0.01
+
+
+@dataclass(frozen=True, slots=True)
+class Control:
+    """R's `glm.control`. What is left as `None` has R's value, unless the fit needs more."""
+
+    epsilon: float | None = None
+    maxit: int | None = None
+    trace: bool = False
+
+    def tolerance(self, deviance: float) -> float:
+        """The change in deviance under which R stops."""
+        return (self.epsilon or 1e-8) * (abs(deviance) + 0.1)
+
+    def as_written(self) -> str:
+        given = {"epsilon": self.epsilon, "maxit": self.maxit, "trace": self.trace and "TRUE"}
+        return f"glm.control({', '.join(f'{k} = {v}' for k, v in given.items() if v)})"
+
+
+@dataclass(slots=True, eq=False)
+class Path:
+    """Where an iteration ended.
+
+    `triangle` has the weights of the state `weighted`, which in R is the one before the last.
+    `last` is the last state that was evaluated, and `effects` describe the step from there.
+    """
+
+    coefficients: Floats
+    deviance: float
+    triangle: Triangle
+    weighted: State
+    last: State
+    effects: Floats
+    iterations: int
+    converged: bool
+    descended: bool = True
+    warnings: list[str] = field(default_factory=list)
+
+
+def follow(
+    problem: Problem, state: State, triangle: Triangle, effects: Floats, control: Control
+) -> Path | None:
+    """Iterate from `state`, whose step is given. `None` means that R would stop with an error."""
+    family, most = problem.family, control.maxit or 25
+    warnings: list[str] = []
+    descended = True
+    for iteration in range(1, most + 1):
+        weighted, deviance = state, state.measures.deviance
+        coefficients = state.coefficients + triangle.solve(effects)
+        promised = math.inf if state.initial else effects.dot(effects)
+        seems_last = promised < 0.9 * control.tolerance(deviance)
+        if seems_last and family.is_canonical and _is_slight(problem, state, promised):
+            # So slight a Newton step keeps its promise, and no pass is needed to see that.
+            deviance, converged = deviance - promised, True
+        else:
+            needs_gram = not (seems_last or family.has_constant_weights or iteration == most)
+            trial = _halved(problem, state, coefficients, needs_gram, most, warnings)
+            if trial is None:
+                return None
+            state, change = trial, trial.measures.deviance - deviance
+            coefficients, deviance = state.coefficients, state.measures.deviance
+            converged = abs(change) < control.tolerance(deviance)
+            descended &= change < 0 or converged or weighted.initial
+            if converged or iteration == most or family.has_constant_weights:
+                effects = triangle.effects(state.sums.score)
+            else:
+                triangle, effects = problem.factorize(state)
+        if control.trace:
+            print(f"Deviance = {format_number(deviance)} Iterations - {iteration}")
+        if converged:
+            break
+    return Path(
+        coefficients, deviance, triangle, weighted, state, effects, iteration, converged,
+        descended, warnings,
+    )  # fmt: skip
+
+
+def _is_slight(problem: Problem, state: State, promised: float) -> bool:
+    """A step that promises d moves a coefficient by at most √(d/φ) SE, and an η by √(d/w)."""
+    lightest = math.inf if problem.family.is_linear else state.measures.lightest
+    return promised <= SLIGHT**2 * min(problem.dispersion(state), lightest)
+
+
+def _halved(
+    problem: Problem,
+    state: State,
+    coefficients: Floats,
+    with_gram: bool,
+    most: int,
+    warnings: list[str],
+) -> State | None:
+    """The state at `coefficients`, pulled back by halves toward `state` until it is usable."""
+    for _ in range(most + 1):
+        trial = problem.at(coefficients, with_gram)
+        if trial.usable:
+            return trial
+        if state.initial or not np.isfinite(coefficients).all():
+            break
+        finite = math.isfinite(trial.measures.deviance)
+        warning = "step size truncated" + (": out of bounds" if finite else " due to divergence")
+        if warning not in warnings:
+            warnings.append(warning)
+        coefficients = (coefficients + state.coefficients) / 2
+    return None

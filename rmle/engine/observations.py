@@ -1,0 +1,149 @@
+"""A model's rows as blocks. This is all that the engine and the verbs know about the data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rmle.arrays import Floats
+from rmle.engine.layout import BlockMatrix, Layout, Spread
+from rmle.engine.products import PIECE
+from rmle.families.family import Outcome
+from rmle.formulas.design import Design
+from rmle.formulas.frame import Frame
+from rmle.formulas.schema import Part
+from rmle.sources.threads import fold_items, single_threaded_blas
+
+T = TypeVar("T")
+
+_CELLS_PER_BLOCK = 180_000
+_CELLS_PER_EXPANDED_BLOCK = 2_000_000
+_FEWEST_ROWS, _MOST_ROWS = 2048, 32_768
+
+
+class Block:
+    """Consecutive `rows` of a `part`: their model matrix `x`, `outcome` and `offset`."""
+
+    __slots__ = ("_layout", "_owns", "_x", "offset", "outcome", "part", "rows")
+
+    def __init__(self, layout: Layout, part: Part, outcome: Any, rows: slice, owns: bool) -> None:
+        self._layout, self._owns, self._x = layout, owns, None
+        self.part, self.rows = part, rows
+        self.offset = None if part.offset is None else part.offset[rows]
+        if outcome is not None and rows.stop - rows.start < part.n_rows:
+            outcome = Outcome(*(None if array is None else array[rows] for array in outcome))
+        self.outcome: Outcome = outcome
+
+    def __len__(self) -> int:
+        return self.rows.stop - self.rows.start
+
+    @property
+    def x(self) -> BlockMatrix:
+        if self._x is None:
+            self._x = BlockMatrix(self._layout, self.part.predictors, self.rows, self._owns)  # type: ignore[assignment]
+        return self._x  # type: ignore[return-value]
+
+    def eta(self, spread: Spread) -> Floats:
+        """The linear predictor, offset included."""
+        eta = self.x.times(spread)
+        if self.offset is not None:
+            eta += self.offset
+        return eta
+
+    def prior_weights(self) -> Floats:
+        weights = self.outcome.weights
+        return np.ones(len(self)) if weights is None else weights
+
+
+class Observations:
+    """A frame under a design. `respond` gives a part's `Outcome`; new data have none.
+
+    Tasks run on threads, and on other machines for a cluster, so they should hold only what they
+    need (a family, a `spread`), return small sums, and keep no view of a block.
+    """
+
+    def __init__(
+        self, frame: Frame, design: Design, respond: Callable[[Part], Outcome] | None = None
+    ) -> None:
+        self.frame, self.design, self.respond = frame, design, respond
+        self.layout = Layout(design, frame.n_rows or _MOST_ROWS)
+        self._outcome = respond(frame.part) if respond and frame.part else None
+        self._block_rows = _rows_per_block(self.layout)
+        # Rows that fit in one block keep it, and so are expanded only once.
+        self._only_block = None
+        if frame.part and frame.n_rows <= self._block_rows:
+            rows = slice(0, frame.n_rows)
+            self._only_block = Block(self.layout, frame.part, self._outcome, rows, owns=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Observations, (self.frame, self.design, self.respond)
+
+    def under(self, design: Design) -> Observations:
+        """The same rows and evaluated columns under another design, such as a part of this one."""
+        return Observations(self.frame, design, self.respond)
+
+    def working_alone(self) -> AbstractContextManager[None]:
+        """Keeps BLAS's threads, which spin after use, from competing with ours between passes."""
+        is_small, is_very_wide = self._only_block is not None, self.layout.n_columns > 1000
+        return nullcontext() if is_small or is_very_wide else single_threaded_blas()
+
+    def fold(
+        self, task: Callable[[Block], T], combine: Callable[[T, T], T], expands: bool = False
+    ) -> T:
+        """`task` of each block, combined in order.
+
+        A task that `expands` a block to all its columns is given fewer rows at a time.
+        """
+        if self._only_block is not None and not (expands and self.layout.slots):
+            return task(self._only_block)
+        return self.frame.fold(self._over_blocks(task, combine, expands), combine)
+
+    def per_row(
+        self,
+        task: Callable[[Block], Floats],
+        columns: Sequence[str] | None = None,
+        pad: bool = True,
+        expands: bool = False,
+    ) -> Any:
+        """`task`'s value for each row as a Series, or its (columns × rows) as a DataFrame."""
+        pieces = self._over_blocks(lambda block: [task(block)], list.__iadd__, expands)
+
+        def on_part(part: Part) -> Floats:
+            with np.errstate(all="ignore"):
+                return np.concatenate(pieces(part), axis=-1).T
+
+        return self.frame.per_row(on_part, columns, pad)
+
+    def _over_blocks(
+        self, task: Callable[[Block], T], combine: Callable[[T, T], T], expands: bool
+    ) -> Callable[[Part], Any]:
+        layout, respond, known_outcome, size = (
+            self.layout,
+            self.respond,
+            self._outcome,
+            self._block_rows,
+        )
+        if expands:
+            size = min(size, max(PIECE, _CELLS_PER_EXPANDED_BLOCK // (layout.n_columns + 1)))
+
+        def on_part(part: Part) -> Any:
+            outcome = known_outcome or (respond and respond(part))
+
+            def on_block(start: int) -> T:
+                rows = slice(start, min(start + size, part.n_rows))
+                return task(Block(layout, part, outcome, rows, owns=False))
+
+            with np.errstate(all="ignore"):
+                return fold_items(on_block, combine, range(0, max(part.n_rows, 1), size))
+
+        return on_part
+
+
+def _rows_per_block(layout: Layout) -> int:
+    """Few enough rows to stay in cache, but enough to outweigh the sums that a block returns."""
+    rows = _CELLS_PER_BLOCK // (len(layout.dense.names) + 1) // PIECE * PIECE
+    rows = min(max(rows, _FEWEST_ROWS), _MOST_ROWS)
+    return max(rows, min(layout.largest_table() // 8, 8 * _MOST_ROWS))

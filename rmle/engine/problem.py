@@ -1,0 +1,122 @@
+"""A likelihood to be maximised, and its state at given coefficients."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rmle.arrays import Floats, Integers
+from rmle.engine.layout import Spread
+from rmle.engine.least_squares import Sums, Triangle, Weigh, factorize, sweep
+from rmle.engine.observations import Block, Observations
+from rmle.families.family import Family
+
+
+class Measures(NamedTuple):
+    """What a pass totals: `lightest` is the least working weight, and `valid` is about η."""
+
+    deviance: float
+    pearson: float
+    lightest: float
+    valid: bool
+
+    def merge(self, other: Measures) -> Measures:
+        return Measures(
+            self.deviance + other.deviance,
+            self.pearson + other.pearson,
+            min(self.lightest, other.lightest),
+            self.valid and other.valid,
+        )
+
+
+@dataclass(slots=True, eq=False)
+class State:
+    """The model at `coefficients` or, if it is `initial`, at the starting means."""
+
+    coefficients: Floats
+    initial: bool
+    weigh: Weigh
+    sums: Sums
+    measures: Measures
+
+    @property
+    def usable(self) -> bool:
+        return self.measures.valid and math.isfinite(self.measures.deviance)
+
+
+@dataclass(slots=True, eq=False)
+class Problem:
+    """Only the coefficients of `columns` (`None` for all) move; the others stay as in `held`."""
+
+    observations: Observations
+    family: Family
+    n_used: int
+    held: Floats
+    columns: Integers | None = None
+
+    @property
+    def df_residual(self) -> int:
+        return self.n_used - len(self.held if self.columns is None else self.columns)
+
+    def at(self, coefficients: Floats | None, with_gram: bool = True) -> State:
+        """The state at some coefficients or, for `None`, at the starting means."""
+        initial = coefficients is None
+        coefficients = self.held if coefficients is None else coefficients
+        weigh = _Weigher(self.family, self.observations.layout.spread(coefficients), initial)
+        sums = sweep(self.observations, weigh, with_gram, Measures.merge)
+        return State(coefficients, initial, weigh, sums, sums.totals)
+
+    def factorize(self, state: State) -> tuple[Triangle, Floats]:
+        if state.sums.gram is None:
+            state = self.at(state.coefficients)
+        return factorize(self.observations, state.weigh, state.sums, self.columns)
+
+    def dispersion(self, state: State) -> float:
+        """The dispersion that standard errors would have if the fit stopped at `state`."""
+        if self.family.dispersion is not None:
+            return self.family.dispersion
+        return state.measures.pearson / self.df_residual if self.df_residual > 0 else 0.0
+
+
+def starting_eta(family: Family, block: Block) -> Floats:
+    extras, (y, weights, _) = block.part.extras, block.outcome
+    if "etastart" in extras:
+        return extras["etastart"][block.rows]
+    if "mustart" in extras:
+        means = extras["mustart"][block.rows]
+    else:
+        means = family.variance_functions.mustart(y, 1.0 if weights is None else weights)
+    return family.link_functions.linkfun(means)
+
+
+@dataclass(slots=True, eq=False)
+class _Weigher:
+    family: Family
+    spread: Spread
+    initial: bool
+
+    def __call__(self, block: Block) -> tuple[Any, Floats, Measures]:
+        family, outcome = self.family, block.outcome
+        eta = starting_eta(family, block) if self.initial else block.eta(self.spread)
+        mu = family.link_functions.linkinv(eta)
+        weights, scores = family.working(outcome, eta, mu)
+        is_scalar = isinstance(weights, float)
+        lightest = weights if is_scalar else np.minimum.reduce(weights)
+        pearson = 0.0
+        if family.dispersion is None:
+            residuals = scores / (weights if lightest > 0 else np.where(weights > 0, weights, 1))
+            pearson = scores.dot(residuals)
+        low, high = family.eta_range
+        valid = (low == -math.inf or eta.min() > low) and (high == math.inf or eta.max() < high)
+        measures = Measures(family.deviance(outcome, mu), pearson, lightest, valid)
+        if self.initial:
+            # The starting η is no Xβ, so the first step has to cover the gap between them too.
+            if self.spread[0].any() or len(self.spread) > 1:
+                eta = eta - block.eta(self.spread)
+            elif block.offset is not None:
+                eta = eta - block.offset
+            scores = scores + weights * eta
+        return weights, scores, measures

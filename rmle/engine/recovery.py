@@ -1,0 +1,239 @@
+"""Finding the maximum where R's path does not.
+
+This is Newton's method with a line search, from a start that is known to be valid. Where the
+valid η have an edge, a barrier that is weakened in stages keeps the rows inside (Fiacco and
+McCormick, 1968), so that a maximum on the edge is reached from within.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rmle.arrays import Floats
+from rmle.engine import linear_programs
+from rmle.engine.irls import Path
+from rmle.engine.layout import Spread
+from rmle.engine.least_squares import WELL_CONDITIONED, cholesky, factorize, sweep
+from rmle.engine.observations import Block
+from rmle.engine.problem import Problem, State
+from rmle.families.family import Family, Outcome
+from rmle.sources.threads import add
+
+MOST_ITERATIONS = 500
+_BARRIER_STAGES = (1e-2, 1e-4, 1e-6, 1e-8, 1e-10)
+_MOST_HALVINGS = 80
+
+
+class Recovery(NamedTuple):
+    path: Path
+    on_edge: bool
+
+
+class Barrier(NamedTuple):
+    """`strength` times -log(u) + u - 1, where u is a row's distance from an edge over `reach`.
+
+    It is zero beyond u = 1, so that it never pushes a row to infinity. Its curvature takes the
+    strength of the stage before, `stiffness`, which makes a stage's first step land on target.
+    """
+
+    strength: float
+    stiffness: float
+    reach: float
+
+
+def distances(family: Family, eta: Floats) -> list[tuple[float, Floats]]:
+    """For each finite end of the valid η, the direction away from it and each row's distance."""
+    ends = zip((1.0, -1.0), family.eta_range)
+    return [(sign, sign * (eta - end)) for sign, end in ends if math.isfinite(end)]
+
+
+def nears_edge(problem: Problem, coefficients: Floats, step: Floats, fraction: float) -> bool:
+    """Whether `step` is more than `fraction` of some row's distance from an edge."""
+    family, layout = problem.family, problem.observations.layout
+    spread, spread_step = layout.spread(coefficients), layout.spread(step)
+
+    def on_block(block: Block) -> bool:
+        moves = np.abs(block.x.times(spread_step))
+        return any((moves > fraction * d).any() for _, d in distances(family, block.eta(spread)))
+
+    return problem.observations.fold(on_block, max)
+
+
+def recover(problem: Problem, path: Path | None, most: int) -> Recovery:
+    """Maximise from the better of a flat model and the end of R's `path`."""
+    family = problem.family
+    level = _flat_eta(problem)
+    state = _valid_start(problem, level)
+    coefficients, deviance, iterations = state.coefficients, state.measures.deviance, 0
+    if path and path.deviance < deviance:
+        # R may have stuck fast on an edge, which a barrier method leaves only slowly.
+        inward = 0.01 if family.has_edge else 0.0
+        coefficients = path.coefficients + inward * (coefficients - path.coefficients)
+        deviance = path.deviance
+    reach = min((d.item() for _, d in distances(family, np.array([level]))), default=math.inf) / 10
+    earlier, stiffness = coefficients, None
+    for stage in _BARRIER_STAGES if family.has_edge else (0.0,):
+        strength = stage * max(deviance, 1e-12 * state.measures.deviance, 1e-300) / problem.n_used
+        barrier = Barrier(strength, stiffness or strength, reach)
+        earlier, stiffness = coefficients, strength
+        coefficients, deviance, taken, converged = _descend(
+            problem, coefficients, barrier, most - iterations, state.measures.deviance
+        )
+        iterations += taken
+    state = problem.at(coefficients)
+    triangle, effects = problem.factorize(state)
+    found = Path(
+        coefficients, state.measures.deviance, triangle, state, state, effects, max(iterations, 1),
+        converged,
+    )  # fmt: skip
+    # A row on the edge is still closing in on it, as fast as the barrier weakens.
+    on_edge = family.has_edge and nears_edge(problem, coefficients, coefficients - earlier, 0.5)
+    return Recovery(found, on_edge)
+
+
+def _descend(
+    problem: Problem, coefficients: Floats, barrier: Barrier, most: int, flat_deviance: float
+) -> tuple[Floats, float, int, bool]:
+    """Newton steps to the minimum of deviance plus barrier; also how many, and whether it ended."""
+    observations = problem.observations
+
+    def at(point: Floats, barrier: Barrier, with_gram: bool, convex: bool = False) -> Any:
+        weigh = _Newton(problem.family, observations.layout.spread(point), barrier, convex)
+        return weigh, sweep(observations, weigh, with_gram, add)
+
+    sums = at(coefficients, barrier, True)[1]
+    for iteration in range(most):
+        objective, deviance = sums.totals
+        if triangle := cholesky(sums.gram, problem.columns, WELL_CONDITIONED):
+            effects = triangle.effects(sums.score)
+        else:
+            convex = at(coefficients, barrier, True, convex=True)
+            triangle, effects = factorize(observations, *convex, problem.columns)
+        step, promised = triangle.solve(effects), effects @ effects
+        scale = min(deviance / problem.n_used, problem.family.dispersion or math.inf)
+        # Separated data have no minimum, and a deviance that falls to zero has to stop somewhere.
+        floor = 1e-10 if problem.family.dispersion else 1e-24 * flat_deviance
+        if promised <= max(1e-12 * scale, floor * (not barrier.strength), barrier.strength / 100):
+            return coefficients, deviance, iteration, True
+        barrier = barrier._replace(stiffness=barrier.strength)
+        for halving in range(_MOST_HALVINGS):
+            sums = at(coefficients + step, barrier, with_gram=halving == 0)[1]
+            if sums.totals[0] < objective:
+                break
+            step, promised = step / 2, promised / 2
+            if not promised > 1e-15 * objective:
+                return coefficients, deviance, iteration, True  # the rest is lost in rounding
+        else:
+            return coefficients, deviance, iteration, False
+        coefficients = coefficients + step
+        if halving:
+            sums = at(coefficients, barrier, True)[1]
+    return coefficients, sums.totals[1], most, False
+
+
+@dataclass(frozen=True, slots=True)
+class _Newton:
+    """Weights from the observed curvature, kept positive if `convex`, with the barrier's added."""
+
+    family: Family
+    spread: Spread
+    barrier: Barrier
+    convex: bool
+
+    def __call__(self, block: Block) -> tuple[Floats, Floats, Any]:
+        family, outcome, eta = self.family, block.outcome, block.eta(self.spread)
+        mu = family.link_functions.linkinv(eta)
+        expected, scores = family.working(outcome, eta, mu)
+        weights = expected if family.is_canonical else _curvature(family, outcome, eta, mu)
+        weights = np.where(np.isfinite(weights), weights, expected)
+        if self.convex:
+            weights = np.maximum(weights, 1e-6 * expected)
+        deviance = objective = family.deviance(outcome, mu)
+        strength, stiffness, reach = self.barrier
+        for sign, distance in distances(family, eta):
+            near = np.minimum(distance / reach, 1)
+            objective += 2 * strength * (near - 1 - np.log(near)).sum()
+            scores = scores + sign * strength * (1 / near - 1) / reach
+            weights = weights + stiffness * (near < 1) / np.square(distance)
+        return weights, scores, (objective, deviance)
+
+
+def _curvature(family: Family, outcome: Outcome, eta: Floats, mu: Floats) -> Floats:
+    """Minus the derivative of each row's score, by differences, so that any link will serve."""
+    link = family.link_functions
+    room = np.minimum(np.abs(mu), family.variance_functions.mu_range[1] - mu)
+    shift = 1e-4 * room / np.abs(link.mu_eta(eta))
+    below, above = (
+        family.working(outcome, moved, link.linkinv(moved)).scores
+        for moved in (eta - shift, eta + shift)
+    )
+    return (below - above) / ((eta + shift) - (eta - shift))
+
+
+def _flat_eta(problem: Problem) -> float:
+    """The η of a model with one mean: the response's if that is valid, or else one of its size."""
+    family = problem.family
+
+    def on_block(block: Block) -> Any:
+        y, weights = block.outcome.y, block.prior_weights()
+        return np.array([y @ weights, np.abs(y) @ weights, weights.sum()])
+
+    total, size, weight = problem.observations.fold(on_block, add)
+    low, high = family.eta_range
+    for mean in (total / weight, size / weight, 0.5, 1.0):
+        if low < (eta := family.linkfun(mean)) < high:
+            return eta
+    raise ValueError(f"the {family.link} link gives no valid mean for the {family.family} family")
+
+
+def _valid_start(problem: Problem, level: float) -> State:
+    """The least-squares fit of a constant η or, if that is not valid, a valid point toward it."""
+    observations, spread = problem.observations, problem.observations.layout.spread(problem.held)
+
+    def weigh(block: Block) -> Any:
+        weights = np.sign(block.prior_weights())
+        return weights, weights * (level - block.eta(spread)), None
+
+    sums = sweep(observations, weigh, True, add)
+    triangle, effects = factorize(observations, weigh, sums, problem.columns)
+    flat = problem.held + triangle.solve(effects)
+    state = problem.at(flat, with_gram=False)
+    if state.usable:
+        return state
+    inside = _inside(problem, flat, triangle.root(), level) if problem.family.has_edge else None
+    for pull in () if inside is None else (*(0.5**k for k in range(20, 0, -1)), 1):
+        if problem.at(flat + pull * (inside - flat), with_gram=False).usable:
+            state = problem.at(flat + min(1, 2 * pull) * (inside - flat), with_gram=False)
+            if state.usable:
+                return state
+    raise ValueError(
+        f"no valid set of coefficients has been found: with the {problem.family.link} link, none "
+        f"gives every row a valid {problem.family.family} mean. Add an intercept, check the "
+        "offset, or use another link"
+    )
+
+
+def _inside(problem: Problem, flat: Floats, root: Floats, level: float) -> Floats | None:
+    """Coefficients that keep every row as far from the edges as `level` is, or as they can."""
+    family, layout = problem.family, problem.observations.layout
+    margin = min(d.item() for _, d in distances(family, np.array([level])))
+    # In these coordinates, a unit step moves a typical η by `margin`.
+    basis = root.T * math.sqrt(problem.n_used) * margin
+    spread, spread_basis = layout.spread(flat), layout.spread(basis)
+
+    def constraints(block: Block) -> Floats:
+        moves = block.x.times(spread_basis) / margin
+        rows = [
+            np.vstack([sign * moves, np.full(len(block), -1), distance / margin])
+            for sign, distance in distances(family, block.eta(spread))
+        ]
+        return np.hstack(rows).T
+
+    objective = np.append(np.zeros(len(basis)), 1)
+    bounds = [*[(-1e6, 1e6)] * len(basis), (-1, 1)]
+    solution = linear_programs.maximise(problem.observations, constraints, objective, bounds)
+    return None if solution is None else flat + solution[:-1] @ basis
