@@ -2,6 +2,7 @@
 
 from rmle import (
     companions,
+    criteria,
     datasets,
     distributions,
     families,
@@ -16,7 +17,9 @@ from rmle import (
     timeseries,
     trees,
 )
+from rmle import printing as printing
 from rmle.companions import *  # noqa: F403
+from rmle.criteria import *  # noqa: F403
 from rmle.datasets import *  # noqa: F403
 from rmle.distributions import *  # noqa: F403
 from rmle.families import *  # noqa: F403
@@ -27,12 +30,14 @@ from rmle.models import *  # noqa: F403
 from rmle.optimizers import *  # noqa: F403
 from rmle.plots import *  # noqa: F403
 from rmle.rng import *  # noqa: F403
+from rmle.sources.threads import get_threads, set_threads
 from rmle.spatial import *  # noqa: F403
 from rmle.timeseries import *  # noqa: F403
 from rmle.trees import *  # noqa: F403
 
-__all__: list[str] = []
+__all__ = ["get_threads", "set_threads"]
 __all__ += companions.__all__
+__all__ += criteria.__all__
 __all__ += datasets.__all__
 __all__ += distributions.__all__
 __all__ += families.__all__

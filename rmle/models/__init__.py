@@ -1,3 +1,7 @@
-"""Regression models."""
+"""Regression models. Importing a module registers its methods with the verbs."""
 
-__all__: list[str] = []
+from rmle.models import accessors as accessors
+from rmle.models import updating as updating
+from rmle.models.regression import glm, glm_control, lm
+
+__all__ = ["glm", "glm_control", "lm"]

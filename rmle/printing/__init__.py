@@ -1,0 +1,3 @@
+"""R's text for regressions. Importing a module registers its printers."""
+
+from rmle.printing import regressions as regressions
