@@ -63,7 +63,7 @@ def _ends_in_totals(frame: pd.DataFrame) -> bool:
                 total = np.nansum(above) if np.isnan(total) else total
             if last and np.isfinite(last) and math.isclose(last, total, rel_tol=1e-8):
                 # A sum of one term is only a value that comes twice.
-                terms += np.count_nonzero(np.nan_to_num(above)) - 1
+                terms += int(np.count_nonzero(np.nan_to_num(above))) - 1
     if not terms:
         return False
     labels = (str(cell).casefold() for cell in (frame.index[-1], *frame.iloc[-1]))
