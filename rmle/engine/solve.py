@@ -104,7 +104,7 @@ def _with_held(problem: Problem, start: Floats | None) -> Floats | None:
 
 
 def _is_plain_maximum(problem: Problem, path: Path, control: Control) -> bool:
-    """Whether the path ended at a finite maximum inside the valid region. As a rule this is free."""
+    """Whether the path ends at a finite maximum in the valid region; as a rule, for free."""
     family = problem.family
     if family.is_linear:
         return True

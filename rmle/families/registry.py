@@ -114,7 +114,7 @@ def binomial(link: str | Link = "logit") -> Family:
 
 @_registered
 def Gamma(link: str | Link = "inverse") -> Family:
-    """Positive amounts of constant coefficient of variation. Usual links: inverse, log, identity."""
+    """Positive amounts whose variance goes as μ². Usual links: inverse, log, identity."""
     variance = replace(VARIANCES["mu^2"], allows_edge=False)
     return Family("Gamma", make_link(link), variance, likelihoods.gamma, n_scale_parameters=1)
 
@@ -134,13 +134,15 @@ def inverse_gaussian(link: str | Link = "1/mu^2") -> Family:
 @_registered
 def quasipoisson(link: str | Link = "log") -> Family:
     """`poisson` with the dispersion estimated, and so with no likelihood."""
-    return Family("quasipoisson", make_link(link), _COUNTS)
+    return Family("quasipoisson", make_link(link), _COUNTS, n_scale_parameters=1)
 
 
 @_registered
 def quasibinomial(link: str | Link = "logit") -> Family:
     """`binomial` with the dispersion estimated, and so with no likelihood."""
-    return Family("quasibinomial", make_link(link), _PROPORTIONS, takes_trials=True)
+    return Family(
+        "quasibinomial", make_link(link), _PROPORTIONS, n_scale_parameters=1, takes_trials=True
+    )
 
 
 @_registered
@@ -150,7 +152,7 @@ def quasi(link: str | Link = "identity", variance: str | Variance = "constant") 
         if variance not in VARIANCES:
             raise ValueError(f"'variance' should be one of {listing(VARIANCES)}, not {variance!r}")
         variance = VARIANCES[variance]
-    return Family("quasi", make_link(link), variance)
+    return Family("quasi", make_link(link), variance, n_scale_parameters=1)
 
 
 @_registered

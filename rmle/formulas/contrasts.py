@@ -99,7 +99,7 @@ def _custom(label: str, levels: tuple[str, ...], choice: Any) -> Coding:
     table = table.reshape(len(table), -1)[:, : len(levels) - 1]
     if len(table) != len(levels) or not np.isfinite(table).all():
         raise ValueError(
-            f"the contrasts for '{label}' need a finite row for each of its levels {listing(levels)}"
+            f"the contrasts for '{label}' need a finite row for each of {listing(levels)}"
         )
     names = list(choice.columns[: table.shape[1]]) if isinstance(choice, pd.DataFrame) else None
     if lacking := len(levels) - 1 - table.shape[1]:

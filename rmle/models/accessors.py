@@ -66,8 +66,9 @@ def _(object: Regression, complete: bool = True, dispersion: float | None = None
 
 @logLik.register
 def _(object: Regression) -> LogLik:
-    # R counts rows of weight zero here for a GLM, though not in `nobs`, and so its BIC is off.
-    return LogLik(object.log_likelihood, object.n_parameters, object.n_used)
+    # For a GLM, R counts rows of weight zero here, and so in BIC, though not in `nobs`.
+    n_rows = object.frame.n_rows if isinstance(object, GlmFit) else object.n_used
+    return LogLik(object.log_likelihood, object.n_parameters, n_rows)
 
 
 @nobs.register

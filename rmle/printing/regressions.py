@@ -140,7 +140,7 @@ def _(summary: LinearSummary) -> str:
     if summary.fstatistic is not None:
         value, df_model = summary.fstatistic.iloc[0], int(summary.fstatistic.iloc[1])
         r_squared, adjusted, f = (
-            format_c(x, DIGITS, width=None)
+            format_c(x, DIGITS, width=None, na="NaN")
             for x in (summary.r_squared, summary.adj_r_squared, value)
         )
         p_value = format_pval([special.fdtrc(df_model, df, value)], DIGITS)[0]

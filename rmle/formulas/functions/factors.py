@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -184,13 +184,12 @@ def _equal_parts(x: Variable, parts: float) -> Floats:
 def _interval_names(edges: Floats, include_lowest: bool, right: bool, digits: int) -> list[str]:
     for shown in range(digits, max(12, digits) + 1):
         ends = [format_c(edge + 0.0, shown).strip() for edge in edges.tolist()]
-        ends = [" Inf" if end == "Inf" else end for end in ends]
         if len(set(ends)) == len(ends):
             break
     else:
         return [f"Range_{i}" for i in range(1, len(edges))]
     opening, closing = "(]" if right else "[)"
-    names = [f"{opening}{low},{high}{closing}" for low, high in zip(ends, ends[1:])]
+    names = [f"{opening}{low},{high}{closing}" for low, high in pairwise(ends)]
     if include_lowest:
         closed = 0 if right else -1
         names[closed] = f"[{names[closed][1:-1]}]"
