@@ -1,0 +1,162 @@
+"""Recursive partitioning, which stops where no split could be worth its cost."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rmle.arrays import Integers, Mask
+from rmle.trees.control import RpartControl
+from rmle.trees.nodes import LEFT, NEITHER, RIGHT, Node, Split, heavier_side, use_surrogates
+from rmle.trees.splitting import Candidates
+from rmle.trees.surrogates import SurrogateSearch
+from rmle.trees.training import Training, subset
+
+# An improvement this small beside the largest so far is rounding error.
+_NEGLIGIBLE = 1e-10
+
+
+class _Branch(NamedTuple):
+    """A grown node, with the risk and size of what is left of it just before it collapses."""
+
+    node: Node
+    risk: float
+    splits: int = 0
+
+
+def grow_tree(data: Training, control: RpartControl) -> tuple[Node, Integers]:
+    """The tree on all rows, and for each row the number of the deepest node that it was sent to."""
+    root = _leaf(data, 1, np.arange(data.x.shape[1]))
+    grower = _Grower(data, control, control.cp * root.risk, for_display=True)
+    return grower.grow(root, data.order, np.arange(0)), grower.reached
+
+
+def grow_without(held: Mask, data: Training, control: RpartControl, cost: float) -> Node:
+    """A tree without the `held` rows, at `cost` per split, with only what predicts them."""
+    order = subset(data.order, (~held).take(data.order))
+    grower = _Grower(data, control, cost, for_display=False)
+    return grower.grow(_leaf(data, 1, order[0]), order, np.flatnonzero(held))
+
+
+def _leaf(data: Training, number: int, rows: Integers) -> Node:
+    value, risk, class_weights = data.response.evaluate(rows, data.weights_of(rows))
+    return Node(number, len(rows), data.weight(rows), risk, value, class_weights)
+
+
+class _Grower:
+    """Grows one tree. One that is `for_display` records its competitors and all its surrogates."""
+
+    def __init__(
+        self, data: Training, control: RpartControl, cost: float, for_display: bool
+    ) -> None:
+        self.data, self.control, self._cost, self._for_display = data, control, cost, for_display
+        self.reached = np.ones(data.x.shape[1] * for_display, dtype=np.int64)
+        self._sides = np.zeros(data.x.shape[1], dtype=np.int8)
+        self._weighs = None if data.weights is None or data.weights.all() else data.weights > 0
+        self._largest_improvement = 0.0
+
+    def grow(self, root: Node, order: Integers, held: Integers) -> Node:
+        return self._grow(root, lambda: order, held, root.risk).node.pruned(self._cost)
+
+    def _grow(
+        self, leaf: Node, get_order: Callable[[], Integers], held: Integers, ceiling: float
+    ) -> _Branch:
+        """Grow `leaf`, whose complexity is taken to be at most `ceiling`.
+
+        `held` includes every held-out row that can reach it.
+        """
+        control, cost = self.control, self._cost
+        bound = min(leaf.risk, ceiling)
+        if leaf.n < control.minsplit or bound <= cost or leaf.depth >= control.maxdepth:
+            return _Branch(replace(leaf, complexity=cost), leaf.risk)
+        order = get_order()
+        primaries = self._primaries(order, leaf.risk)
+        if not primaries:
+            return _Branch(replace(leaf, complexity=cost), leaf.risk)
+        held_sides = primaries[0].sides(self.data.x, held)
+        surrogates, majority = self._divide(order, primaries[0], not held_sides.all())
+        sides = self._sides.take(order)
+
+        def grow_child(number: int, side: int, bound: float) -> _Branch:
+            rows = order[0].compress(sides[0] == side)
+            if self._for_display:
+                self.reached[rows] = number
+            child, arriving = _leaf(self.data, number, rows), held.compress(held_sides != -side)
+            return self._grow(child, lambda: subset(order, sides == side), arriving, bound - cost)
+
+        left = grow_child(2 * leaf.number, LEFT, bound)
+        # Even if the right side had no risk at all, the split would be worth no more than this.
+        bound = max((leaf.risk - left.risk) / (left.splits + 1), leaf.risk - left.node.risk)
+        right = grow_child(2 * leaf.number + 1, RIGHT, min(bound, ceiling))
+        complexity, risk, splits = _weakest_link(leaf.risk, left, right)
+        if complexity <= cost:
+            return _Branch(replace(leaf, complexity=complexity), leaf.risk)
+        node = replace(
+            leaf,
+            complexity=complexity,
+            primaries=primaries,
+            surrogates=surrogates,
+            majority=majority,
+            children=(left.node, right.node),
+        )
+        return _Branch(node, risk, splits)
+
+    def _primaries(self, order: Integers, risk: float) -> tuple[Split, ...]:
+        """The best splits, one for each variable at most. The earlier variable wins a tie."""
+        if self._weighs is not None:
+            order = subset(order, self._weighs.take(order))
+        candidates = Candidates(self.data, order, self.control.minbucket)
+        improvements = self.data.response.improvement(np.fmax(candidates.gains, 0), risk)
+        largest = np.maximum(np.maximum.accumulate(improvements), self._largest_improvement)
+        self._largest_improvement = largest[-1]
+        real = np.flatnonzero(improvements > largest * _NEGLIGIBLE)
+        merits = improvements / self.data.costs
+        wanted = 1 + self.control.maxcompete * self._for_display
+        ranked = real[np.argsort(-merits[real], kind="stable")[:wanted]]
+        return tuple(candidates.split(v, float(merits[v])) for v in ranked.tolist())
+
+    def _divide(
+        self, order: Integers, primary: Split, strands_held: bool
+    ) -> tuple[tuple[Split, ...], int]:
+        """Give each row its side in `_sides`. Returns the surrogates and the majority's side."""
+        data, control, rows = self.data, self.control, order[0]
+        sides = self._sides[rows] = primary.sides(data.x, rows)
+        needed = control.usesurrogate and (strands_held or not sides.all())
+        if not control.maxsurrogate or not (needed or self._for_display):
+            return (), NEITHER
+        sent = data.weight(rows.compress(sides == LEFT)), data.weight(rows.compress(sides == RIGHT))
+        search = SurrogateSearch(data, order, self._sides, sent, control.surrogatestyle == 1)
+        surrogates = search.ranked(primary.variable)[: control.maxsurrogate]
+        majority = heavier_side(*sent)
+        if control.usesurrogate and data.has_gaps[primary.variable]:
+            # A row of no weight can have a level that the split has not met. It stays behind.
+            rows = rows.compress(np.isnan(data.x[primary.variable].take(rows)))
+            sides = self._sides.take(rows)
+            for rank, placed in enumerate(use_surrogates(surrogates, data.x, rows, sides)):
+                surrogates[rank] = replace(surrogates[rank], count=len(placed))
+            if control.usesurrogate == 2:
+                sides[sides == NEITHER] = majority
+            self._sides[rows] = sides
+        return tuple(surrogates), majority
+
+
+def _weakest_link(risk: float, left: _Branch, right: _Branch) -> tuple[float, float, int]:
+    """A node's fall in risk per split, once each child that is worth less has collapsed.
+
+    Also returns the risk and the number of splits that then remain.
+    """
+    branches = [left, right] if left.node.complexity < right.node.complexity else [right, left]
+
+    def worth() -> tuple[float, float, int]:
+        remaining = branches[0].risk + branches[1].risk
+        splits = branches[0].splits + branches[1].splits + 1
+        return (risk - remaining) / splits, remaining, splits
+
+    for place, (child, _, _) in enumerate(branches):
+        if worth()[0] <= child.complexity:
+            break
+        branches[place] = _Branch(child, child.risk)
+    return worth()
