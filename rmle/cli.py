@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -15,10 +16,11 @@ from typing import Any, NoReturn
 import pandas as pd
 
 from rmle import models
-from rmle.conditions import RWarning, listing, suggestion
+from rmle.conditions import RWarning
 from rmle.datasets import data, read_file
 from rmle.datasets.recipes import recipes
-from rmle.families import FAMILIES
+from rmle.families import FAMILIES, Family
+from rmle.families.registry import as_family
 from rmle.formatting import quote_string
 from rmle.generics import summary
 from rmle.language.deparse import quote_name
@@ -28,6 +30,7 @@ from rmle.sources.files.options import FileOptions
 from rmle.sources.files.reading import existing_path, is_parquet, looks_like_file
 
 _EXPRESSIONS = ("weights", "subset", "offset")
+_NEEDS_THETA = "negative.binomial"
 _EXAMPLE = 'rmle glm "narr86 ~ pcnv + avgsen + tottime + ptime86" crime1 --family poisson'
 # What a shell reports for a program ended by SIGINT and by SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -41,6 +44,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.simplefilter("default", RWarning)
             warnings.showwarning = _show_warning
             text = str(summary(_fit(arguments)))
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A level's name may be beyond the encoding of a Windows pipe.
+            sys.stdout.reconfigure(errors="backslashreplace")
         print(text, flush=True)
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -60,14 +66,13 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def _fit(arguments: argparse.Namespace) -> Any:
     keywords: dict[str, Any] = _given(arguments, _EXPRESSIONS)
-    # The Call paragraph shows what the user typed, not this module's variables.
-    written = {}
     variables = {name for text in (arguments.formula, *keywords.values()) for name in _names(text)}
     if arguments.command == "glm":
-        keywords["family"], written["family"] = _family(arguments)
-    keywords["data"], written["data"] = _table(arguments, variables)
+        keywords["family"] = _family(arguments)
+    keywords["data"], typed = _table(arguments, variables)
     fit = getattr(models, arguments.command)(arguments.formula, env={}, **keywords)
-    shown = tuple((dict(fit.call.arguments) | written).items())
+    # The Call paragraph shows what the user typed, not this module's variables.
+    shown = tuple((dict(fit.call.arguments) | {"data": typed}).items())
     return replace(fit, call=replace(fit.call, arguments=shown))
 
 
@@ -80,22 +85,15 @@ def _names(expression: str) -> list[str]:
     return symbols(parse(expression))
 
 
-def _family(arguments: argparse.Namespace) -> tuple[Any, str]:
-    """The family, and its R source with the link spelt out."""
+def _family(arguments: argparse.Namespace) -> Family:
+    """The family with its link spelt out, as the Call paragraph then shows it."""
     name = arguments.family.replace("_", ".")
-    if name not in FAMILIES:
-        raise ValueError(
-            f"there is no family '{arguments.family}'.{suggestion(name, FAMILIES)} "
-            f"The families are {listing(FAMILIES, len(FAMILIES))}"
-        )
+    if name == _NEEDS_THETA:
+        raise ValueError(f"the family {name} needs a theta; fit it in Python, with glm_nb()")
     if arguments.variance is not None and name != "quasi":
         raise ValueError(f"--variance goes with --family quasi, not with {name}")
-    choices = _given(arguments, ("link", "variance"))
-    family = FAMILIES[name](**choices)
-    spelt = [
-        f"{key} = {quote_string(text)}" for key, text in ({"link": family.link} | choices).items()
-    ]
-    return family, f"{name}({', '.join(spelt)})"
+    choices = {"link": as_family(name).link} | _given(arguments, ("link", "variance"))
+    return FAMILIES[name](**choices)
 
 
 def _table(arguments: argparse.Namespace, variables: set[str]) -> tuple[Any, str]:
@@ -159,8 +157,13 @@ def _parser() -> argparse.ArgumentParser:
         add("formula", metavar="FORMULA", help='an R formula, in quotes: "y ~ x + log(z)"')
         add("data", metavar="DATA", help="a file, a data set's name, or - for standard input")
         if name == "glm":
-            families = f"{', '.join(FAMILIES)} (default: gaussian)"
-            add("--family", metavar="NAME", default="gaussian", help=families)
+            families = ", ".join(family for family in FAMILIES if family != _NEEDS_THETA)
+            add(
+                "--family",
+                metavar="NAME",
+                default="gaussian",
+                help=f"{families} (default: gaussian)",
+            )
             add("--link", metavar="NAME", help="such as log or probit (default: the family's)")
             add("--variance", metavar="NAME", help="for --family quasi, such as mu or mu^2")
         add("--weights", metavar="EXPR", help="prior weights: a column or an R expression")

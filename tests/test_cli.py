@@ -124,6 +124,7 @@ def test_a_file_comes_before_a_data_set_and_a_folder_after(run, plots):
         (["glm", "y ~ x", "plots.csv", "--family", "poison"], "Did you mean 'poisson'"),
         (["glm", "y ~ x", "plots.csv", "--link", "lgo"], "lgo"),
         (["glm", "y ~ x", "plots.csv", "--variance", "mu"], "--family quasi"),
+        (["glm", "y ~ x", "plots.csv", "--family", "negative.binomial"], "glm_nb"),
         (["glm", "x ~ y", "plots.csv", "--family", "poisson"], "negative"),
     ],
 )

@@ -262,6 +262,8 @@ def test_large_files_read_as_small_ones_do(read, monkeypatch, seed):
     text = rng.choice(["\n", "\r\n"]).join([header, *lines])
     columns = [None, ["x"], ["g", "n"]][seed // len(ODD_LINES)]
 
+    monkeypatch.setattr(large, "_FEW_COLUMNS", 0.25)
+
     def outcome(large_bytes):
         monkeypatch.setattr(large, "_LARGE_BYTES", large_bytes)
         try:
@@ -278,6 +280,7 @@ def test_large_files_read_as_small_ones_do(read, monkeypatch, seed):
 
 @pytest.mark.parametrize("columns", [None, ["x"]])
 def test_an_ordinary_large_file_is_not_read_row_by_row(read, monkeypatch, columns):
+    monkeypatch.setattr(large, "_FEW_COLUMNS", 0.25)
     monkeypatch.delattr(delimited, "_read_by_rows")
     text = "Title\r\n\r\nx;g;h;z\r\n" + '1,5;"a;b";NA;\r\nNA;c;T;2\r\n' * 5000
     assert read(text, skip=2, columns=columns).x.sum() == 7500

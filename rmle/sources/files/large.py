@@ -23,6 +23,9 @@ _LARGE_BYTES = 50_000
 # Since version 3.1, pandas rounds correctly unasked and warns of the option.
 _PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
 EXACT_NUMBERS = {"float_precision": "round_trip"} if _PANDAS_VERSION < (3, 1) else {}
+# Leaving columns out costs pandas its check for long rows and, since 3.1, its threads. It pays only
+# when no more than this share of them is wanted.
+_FEW_COLUMNS = 0.5 if _PANDAS_VERSION < (3, 1) else 0.1
 
 
 def read_large(
@@ -34,8 +37,7 @@ def read_large(
     if size < _LARGE_BYTES or not is_plain or not wanted:
         return None
     width = len(layout.names)
-    # Leaving columns out costs pandas its threads and its check for long rows.
-    parsed = wanted if len(wanted) <= width / 4 else list(range(width))
+    parsed = wanted if len(wanted) <= width * _FEW_COLUMNS else list(range(width))
     parse = partial(_parse, content, layout, options)
     try:
         head = parse(nrows=len(layout.sample), dtype=object, na_filter=False).to_numpy().tolist()
