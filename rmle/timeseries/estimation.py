@@ -89,10 +89,7 @@ def estimate(sample: Sample, orders: Orders, names: Sequence[str], settings: Set
         _check_stationary(orders, start)
         criterion, n_cond = ExactLikelihood(turned, orders, settings.kappa), 0
     if not math.isfinite(criterion(start)):
-        raise ValueError(
-            "the likelihood is not finite at the starting values; change 'init' or 'fixed', "
-            "or rescale 'x' if its squares overflow"
-        )
+        raise ValueError("the likelihood is not finite at the start; change 'init' or 'fixed'")
     found = _minimiser(criterion, orders, settings).minimum(start, nobs)
     residuals, sigma2 = criterion.residuals(found.coefficients)
     coefficients, to_free = rotation @ found.coefficients, rotation[np.ix_(free, free)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +15,14 @@ from rmle.timeseries.estimation import check_memory
 from rmle.timeseries.fit import Arima
 from rmle.timeseries.innovations import Innovations
 from rmle.timeseries.polynomials import ONE
-from rmle.timeseries.series import Series, flag, read_columns, times_in_years, whole_number
+from rmle.timeseries.series import (
+    Series,
+    column_labels,
+    flag,
+    read_columns,
+    times_in_years,
+    whole_number,
+)
 
 _SEASON_NAMES = {
     4: ["Qtr1", "Qtr2", "Qtr3", "Qtr4"],
@@ -97,13 +103,12 @@ def _new_regressors(fit: Arima, newxreg: Any) -> Floats | None:
     wanted = list(fit.regressors)
     if newxreg is None and not wanted:
         return None
-    if isinstance(newxreg, pd.DataFrame | Mapping):
-        # R goes by position alone, which is wrong when the same names come in another order.
-        labels = {str(label): label for label in newxreg}
-        if wanted and labels.keys() >= set(wanted):
-            newxreg = {name: newxreg[labels[name]] for name in wanted}
-        elif labels.keys() & set(wanted):
-            raise ValueError(f"'newxreg' lacks {listing(n for n in wanted if n not in labels)}")
+    # R goes by position alone, which is wrong when the same names come in another order.
+    labels = {str(label): label for label in column_labels(newxreg)}
+    if labels.keys() & set(wanted):
+        if absent := [name for name in wanted if name not in labels]:
+            raise ValueError(f"'newxreg' lacks {listing(absent)}; give their future values")
+        newxreg = {name: np.atleast_1d(newxreg[labels[name]]) for name in wanted}
     columns = np.empty((0, 0)) if newxreg is None else read_columns(newxreg, "newxreg")
     if columns.shape[1] != len(wanted):
         raise ValueError(

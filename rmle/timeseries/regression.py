@@ -32,6 +32,9 @@ def least_squares(
     """Regress the differenced series on the differenced regressors, turned by `basis`."""
     columns, count = np.column_stack([sample.regressors, sample.x]), len(names)
     sizes = np.sqrt(np.mean(columns**2, axis=0))
+    for name, size, column in zip([*names, "x"], sizes, columns.T):
+        if not 0 < size < np.inf and column.any():
+            raise ValueError(f"'{name}' is too large or too small to square; change its units")
     complete = apply(np.abs(delta), sample.missing.astype(float)) == 0
     complete[: len(delta) - 1] = False
     if complete.sum() > count:

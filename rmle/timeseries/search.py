@@ -181,8 +181,14 @@ def _go_on(function: Objective, point: Floats, local: Quadratic) -> Search:
     curvatures, directions = local.spectrum()
     axes = local.basis @ directions / np.sqrt(np.maximum(np.abs(curvatures), 1e-4))
     control = Control(reltol=1e-9, maxit=200)
+
+    def along(step: Floats) -> float:
+        return function(point + axes @ step)
+
+    # At a saddle there is no slope to follow, so the search starts a little way down it.
+    start = min(np.zeros(len(point)), 0.1 * (curvatures < 0), key=along)
     try:
-        found = search("BFGS", lambda step: function(point + axes @ step), 0 * point, control)
+        found = search("BFGS", along, start, control)
     except NonFiniteDifference:
         return Search(point, function(point), None, None, 1)
     return replace(found, par=point + axes @ found.par)

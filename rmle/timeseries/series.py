@@ -37,7 +37,7 @@ class Series:
         return self.per_year or _SEASONS.get(step.freqstr.split("-")[0] if step else "")
 
     def following(self, count: int) -> pd.Index:
-        """Labels for the next `count` times: the index continued, or else positions from 1."""
+        """Labels for the next `count` times: the index continued, or else positions."""
         index, ahead = self.index, np.arange(1, count + 1)
         if isinstance(index, pd.PeriodIndex):
             return index[-1:].repeat(count) + ahead * int(np.diff(index.asi8[-2:]).max(initial=1))
@@ -50,7 +50,7 @@ class Series:
             steps = np.diff(index.to_numpy())
             if steps[0] > 0 and np.allclose(steps, steps[0]):
                 return pd.Index(index[-1] + ahead * steps[0], name=index.name)
-        return pd.Index(len(index) + ahead)
+        return pd.RangeIndex(len(index), len(index) + count)
 
 
 def _step(index: pd.Index) -> Any:
@@ -77,7 +77,7 @@ def times_in_years(index: pd.Index) -> Floats | None:
 
 
 def read_series(x: Any, argument: str = "x") -> Series:
-    """A copy of one numeric series. Values without an index are labelled from 1."""
+    """A copy of one numeric series."""
     values = read_columns(x, argument)
     if values.shape[1] != 1:
         raise ValueError(
@@ -85,7 +85,7 @@ def read_series(x: Any, argument: str = "x") -> Series:
             f"{values.shape[1]} columns; pass one of them"
         )
     if not isinstance(x, pd.Series | pd.DataFrame):
-        return Series(values[:, 0], pd.RangeIndex(1, len(values) + 1))
+        return Series(values[:, 0], pd.RangeIndex(len(values)))
     if isinstance(x.index, pd.DatetimeIndex | pd.PeriodIndex):
         _check_dates(x.index, argument)
     return Series(values[:, 0], x.index.copy(deep=True))
@@ -141,9 +141,13 @@ def _numbers(given: Any, argument: str) -> Floats:
 
 def column_names(given: Any, count: int, stem: str) -> list[str]:
     """R's names for regressors: their own, or else `stem`, numbered if there are several."""
-    if isinstance(given, pd.DataFrame | Mapping):
-        return [str(name) for name in given]
-    return [stem] if count == 1 else [f"{stem}{i + 1}" for i in range(count)]
+    numbered = [stem] if count == 1 else [f"{stem}{i + 1}" for i in range(count)]
+    return [str(label) for label in column_labels(given)] or numbered
+
+
+def column_labels(given: Any) -> list[Any]:
+    """The keys of a dict or the columns of a data frame; none for anything else."""
+    return list(given if isinstance(given, Mapping) else getattr(given, "columns", ()))
 
 
 def check_same_order(first: Any, second: Any, arguments: str) -> None:

@@ -60,6 +60,11 @@ def test_no_longer_search_does_better(seed):
     assert fit.loglik > longer.loglik - 1e-3
 
 
+def test_leaves_the_saddle_at_zero_when_every_other_value_is_missing():
+    fit = arima(np.where(TIME % 2, np.nan, Y), [1, 0, 0])
+    assert coef(fit)["ar1"] ** 2 == pytest.approx(coef(arima(Y[::2], [1, 0, 0]))["ar1"], abs=2e-3)
+
+
 @pytest.mark.parametrize("method", ["Nelder-Mead", "CG", "L-BFGS-B"])
 def test_other_optimisers_reach_the_same_maximum(method):
     fit = arima(Y, [1, 0, 1], method="ML", optim_method=method)
@@ -153,6 +158,7 @@ MONTHLY = pd.Series(Y, pd.period_range("2000-01", periods=120, freq="M"))
         ({"x": Y[:10], "seasonal": {"order": [1, 0, 0], "period": 12}}, "at lag 12"),
         ({"x": np.ones(50), "order": [1, 0, 0]}, "'x' is constant"),
         ({"x": [1, 2, np.inf, 3]}, "infinite in row 3"),
+        ({"x": Y * 1e200}, "change its units"),
         ({"x": ["1", "2"]}, "must be numeric"),
         ({"x": np.ones((9, 2))}, "univariate"),
         ({"x": MONTHLY[::-1]}, "must increase"),
