@@ -1,3 +1,7 @@
-"""Spatial regression."""
+"""Spatial lag and error regressions."""
 
-__all__: list[str] = []
+from rmle.spatial import summaries  # noqa: F401 (it registers with `summary`)
+from rmle.spatial.effects import impacts
+from rmle.spatial.model import errorsarlm, lagsarlm
+
+__all__ = ["errorsarlm", "impacts", "lagsarlm"]

@@ -117,7 +117,7 @@ def ccf(
             f"'x' has {len(first.values)} values and 'y' has {len(second.values)}; "
             "cut both to the times that they share"
         )
-    check_same_order(x, y, "'x' and 'y'")
+    check_same_order(x=x, y=y)
     left, right = _usable([first.values, second.values], na_action, demean=True)
     count = _last_lag(lag_max, len(left), 2, 0)
     behind, ahead = _covariances(right, left, count), _covariances(left, right, count)

@@ -98,7 +98,7 @@ def arima(
             raise ValueError(
                 f"lengths of 'x' and 'xreg' do not match: {length} values and {len(columns)} rows"
             )
-        check_same_order(x, xreg, "'x' and 'xreg'")
+        check_same_order(x=x, xreg=xreg)
         regressors = column_names(xreg, columns.shape[1], name_of(xreg, caller, "xreg"))
     names = ["intercept"] * intercept + regressors
     columns = np.column_stack([np.ones((length, int(intercept))), columns])

@@ -186,7 +186,7 @@ def _go_on(function: Objective, point: Floats, local: Quadratic) -> Search:
         return function(point + axes @ step)
 
     # At a saddle there is no slope to follow, so the search starts a little way down it.
-    start = min(np.zeros(len(point)), 0.1 * (curvatures < 0), key=along)
+    start = min(np.zeros(len(point)), np.where(curvatures < 0, 0.1, 0.0), key=along)
     try:
         found = search("BFGS", along, start, control)
     except NonFiniteDifference:

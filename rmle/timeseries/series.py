@@ -12,6 +12,7 @@ import pandas as pd
 
 from rmle.arrays import Floats
 from rmle.caller import Caller
+from rmle.sources.tables import RowOrder
 
 # The season of series finer than a month: weeks in a year, days in a week, hours in a day.
 _SEASONS = {"W": 52, "D": 7, "B": 5, "h": 24}
@@ -150,12 +151,11 @@ def column_labels(given: Any) -> list[Any]:
     return list(given if isinstance(given, Mapping) else getattr(given, "columns", ()))
 
 
-def check_same_order(first: Any, second: Any, arguments: str) -> None:
-    """Rows are matched by position, which is wrong if the same labels come in another order."""
-    if all(isinstance(given, pd.Series | pd.DataFrame) for given in (first, second)):
-        left, right = first.index, second.index
-        if not left.equals(right) and left.isin(right).all() and right.isin(left).all():
-            raise ValueError(f"the rows of {arguments} are in different orders; use reindex()")
+def check_same_order(**arguments: Any) -> None:
+    """Rows are matched by position, which is wrong if their labels come in another order."""
+    order = RowOrder(None)
+    for name, given in arguments.items():
+        order.check(given, name)
 
 
 def whole_number(argument: str, value: Any, least: int = 0) -> int:

@@ -173,7 +173,7 @@ MONTHLY = pd.Series(Y, pd.period_range("2000-01", periods=120, freq="M"))
         ({"xreg": TIME[:50]}, "lengths of 'x' and 'xreg'"),
         ({"xreg": {"a": TIME, "b": 2 * TIME}}, "regressor 'b'"),
         ({"order": [0, 1, 0], "xreg": {"one": np.ones(120)}}, "'one', once differenced"),
-        ({"x": MONTHLY, "xreg": MONTHLY[::-1] ** 2}, "different orders"),
+        ({"x": MONTHLY, "xreg": MONTHLY[::-1] ** 2}, "another order"),
         ({"x": np.where(TIME == 9, np.nan, Y), "order": [0, 0, 1], "method": "CSS"}, "missing"),
         ({"method": "OLS"}, "'method' should be one of"),
         ({"include_mean": "FALSE"}, "True or False"),
