@@ -53,7 +53,7 @@ def summary_sarlm(object: Sarlm, *, Nagelkerke: bool = False, **others: Any) -> 
             "Estimate": fit.coefficients,
             "Std. Error": fit.rest_se,
             "z value": z,
-            "Pr(>|z|)": 2 * special.ndtr(-z.abs()),
+            "Pr(>|z|)": _two_sided(z),
         }
     )
     model = "error" if fit.type == "error" else "lag"
@@ -83,6 +83,10 @@ def _p_value(statistic: float) -> float:
     return float(1 - (1 - special.chdtrc(1, abs(statistic))))
 
 
+def _two_sided(z: Any) -> Any:
+    return 2 * (1 - (1 - special.ndtr(-abs(z))))
+
+
 def _number(value: float) -> str:
     return formatting.format_number(formatting.signif(value, _DIGITS))
 
@@ -109,7 +113,7 @@ def _summary_text(summary: SarlmSummary) -> str:
         f"{fit.spatial_name.title()}: {_number(found.rho)}, "
         f"LR test value: {_tested(summary.LR1.statistic.iloc[0])}",
         f"Asymptotic standard error: {_number(error)}",
-        f"    z-value: {_tested(z, 2 * (1 - (1 - special.ndtr(-abs(z)))))}",
+        f"    z-value: {_tested(z, _two_sided(z))}",
         f"Wald statistic: {_tested(z**2)}",
         "",
         f"Log likelihood: {formatting.format_number(fit.LL)} for {fit.type} model",

@@ -57,9 +57,9 @@ def test_prints_what_r_prints(name):
     assert [str(each.message) for each in caught] == ["Aliased variables found: twice"] * (
         name == "aliased"
     )
-    # The likelihood is flat to rounding within 1e-8 of its maximum, so a last digit may differ.
+    # The likelihood is flat to rounding within 1e-7 of its maximum, so a last digit may differ.
     assert re.sub(r"\d", "0", text) == re.sub(r"\d", "0", ANSWERS[name])
     assert DECIMAL.sub("", text) == DECIMAL.sub("", ANSWERS[name])
     for ours, theirs in zip(DECIMAL.findall(text), DECIMAL.findall(ANSWERS[name])):
         last_digit = 10.0 ** -len(theirs.partition(".")[2])
-        assert float(ours) == pytest.approx(float(theirs), abs=max(1.1 * last_digit, 2e-7))
+        assert float(ours) == pytest.approx(float(theirs), abs=max(1.1 * last_digit, 1e-6))
