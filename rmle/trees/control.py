@@ -17,6 +17,7 @@ from rmle.conditions import listing, match_arg, suggestion, warn
 from rmle.formatting import list_text
 from rmle.generics import Printed, render
 from rmle.trees.responses import Classification
+from rmle.trees.sweeps import total
 
 MOST_DEPTH = 30
 
@@ -167,7 +168,7 @@ def classification(
         )
     given = {match_arg("parms", k, ("prior", "loss", "split")): v for k, v in (parms or {}).items()}
     class_weights = np.bincount(y, weights, len(classes))
-    shares = class_weights / class_weights.sum()
+    shares = class_weights / (len(y) if weights is None else total(weights))
     prior, loss, split = given.get("prior"), given.get("loss"), given.get("split")
     return Classification(
         y,

@@ -195,5 +195,5 @@ def level_sides(split: Split, variable: Variable) -> Sides:
     """The side of each level of a factor, ordered or not."""
     if split.level_sides is not None:
         return split.level_sides
-    below = np.arange(len(variable.levels)) <= split.cut
+    below = np.arange(1, len(variable.levels) + 1) <= split.cut
     return np.where(below, split.side_below, -split.side_below).astype(np.int8)

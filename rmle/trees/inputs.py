@@ -112,12 +112,16 @@ def in_memory(source: Source, argument: str) -> Table:
 
 
 def predictor_lines(schema: Schema, part: Part) -> Floats:
-    """One line for each `Variable`, with factors as codes and NaN where a value is missing."""
+    """One line for each `Variable`, with NaN where a value is missing.
+
+    An unordered factor holds its codes, from 0, and an ordered one its levels' numbers, from 1.
+    """
     lines = []
     for (place,) in schema.terms.terms:
-        values = part.predictors[place]
-        is_coded = schema.predictors[place].levels is not None
-        lines.append(np.where(values < 0, np.nan, values) if is_coded else values)
+        each, values = schema.predictors[place], part.predictors[place]
+        if each.levels is not None:
+            values = np.where(values < 0, np.nan, values) + each.ordered
+        lines.append(values)
     return np.vstack(lines, dtype=np.float64)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from rmle.arrays import Floats, Integers, Mask
 from rmle.trees.responses import Response
+from rmle.trees.sorting import sort_rows
 
 # Variables are swept together up to this many values, so that the work stays in the cache.
 _BLOCK = 16_384
@@ -23,7 +24,7 @@ class Training:
     that variable's value, the missing last. Children inherit it, so nothing is sorted twice.
     """
 
-    # One line for each variable. A factor holds its codes, from 0; NaN is missing.
+    # One line for each variable. An unordered factor holds its codes, from 0; NaN is missing.
     x: Floats
     # The number of levels of each unordered factor; 0 for a variable that is cut.
     levels: tuple[int, ...]
@@ -45,7 +46,9 @@ class Training:
         """The order, and each value's rank among the distinct ones, or its code: -1 if missing."""
         order, ranks = np.empty(self.x.shape, np.intp), np.empty(self.x.shape, np.int32)
         for variable, (values, levels) in enumerate(zip(self.x, self.levels)):
-            order[variable], rank = (np.arange(len(values)), values) if levels else _sort(values)
+            order[variable], rank = (
+                (np.arange(len(values)), values) if levels else sort_rows(values)
+            )
             ranks[variable] = np.where(np.isnan(values), -1, rank)
         return order, ranks
 
@@ -118,14 +121,3 @@ def subset(order: Integers, kept: Mask) -> Integers:
         # Several times as fast as a boolean index, which mispredicts a branch at every other row.
         order[lines].take(np.flatnonzero(kept[lines]), out=smaller[lines].ravel(), mode="clip")
     return smaller
-
-
-def _sort(values: Floats) -> tuple[Integers, Integers]:
-    """The rows by value, ties in row order, and each row's rank among the distinct values."""
-    n, order = len(values), values.argsort()
-    ordered = values.take(order)
-    rises = (ordered[:-1] != ordered[1:]) & ~np.isnan(ordered[:-1])
-    ordered_ranks, ranks = np.concatenate([[0], rises.cumsum()]), np.empty(n, np.intp)
-    ranks[order] = ordered_ranks
-    # Two plain sorts are several times as fast as one stable sort.
-    return order if rises.all() else np.sort(ordered_ranks * n + order) % n, ranks

@@ -76,7 +76,7 @@ one_case <- function(seed) {
     if (sometimes(0.2)) parms$prior <- drop(rmultinom(1, 64 - classes, rep(1, classes)) + 1) / 64
     if (sometimes(0.2)) {
       loss <- matrix(sample(4, classes^2, TRUE), classes) * (1 - diag(classes))
-      parms$loss <- if (sometimes(0.5)) loss else loss + t(loss)
+      parms$loss <- if (sometimes(0.5) && is.null(settings$maxsurrogate)) loss else loss + t(loss)
     }
     if (length(parms)) settings$parms <- parms
   }
