@@ -4,6 +4,7 @@ from rmle import (
     companions,
     criteria,
     datasets,
+    diagnostics,
     distributions,
     families,
     generics,
@@ -21,6 +22,7 @@ from rmle import printing as printing
 from rmle.companions import *  # noqa: F403
 from rmle.criteria import *  # noqa: F403
 from rmle.datasets import *  # noqa: F403
+from rmle.diagnostics import *  # noqa: F403
 from rmle.distributions import *  # noqa: F403
 from rmle.families import *  # noqa: F403
 from rmle.generics import *  # noqa: F403
@@ -39,6 +41,7 @@ __all__ = ["get_threads", "set_threads"]
 __all__ += companions.__all__
 __all__ += criteria.__all__
 __all__ += datasets.__all__
+__all__ += diagnostics.__all__
 __all__ += distributions.__all__
 __all__ += families.__all__
 __all__ += generics.__all__

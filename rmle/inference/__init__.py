@@ -1,6 +1,5 @@
 """What is done with a regression after the fit. Importing a module registers its methods."""
 
-from rmle.inference import prediction as prediction
 from rmle.inference import summary as summary
 
 __all__: list[str] = []
