@@ -203,8 +203,10 @@ def _prior(values: Any, classes: Sequence[str], shares: Floats) -> Floats:
         raise ValueError(f"Wrong length for priors: give one for each of {listing(classes)}")
     if not math.isclose(prior.sum(), 1, rel_tol=1e-8):
         raise ValueError(f"Priors must sum to 1, and these sum to {prior.sum():g}")
-    if np.count_nonzero(shares) > 1 and not prior @ shares:
-        raise ValueError("the priors are zero for every class that occurs; give those some weight")
+    if ruled_out := [name for name, p, share in zip(classes, prior, shares) if share and not p]:
+        raise ValueError(
+            f"the prior of {listing(ruled_out)} must be positive, or its rows left out"
+        )
     return prior
 
 

@@ -18,6 +18,7 @@ from rmle.formatting import (
     vector_text,
 )
 from rmle.generics import render
+from rmle.trees.control import finite_number
 from rmle.trees.fit import Rpart, level_sides
 from rmle.trees.fitting import checked
 from rmle.trees.inputs import Variable
@@ -106,7 +107,7 @@ def _class_texts(tree: Rpart) -> list[str]:
 
 
 def cp_table_text(tree: Rpart, digits: int) -> str:
-    return matrix_text(tree.cptable.astype(float), digits=digits)
+    return matrix_text(tree.cptable.astype(float), digits=digits, na_print="NaN")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -135,7 +136,7 @@ class PrintedTable:
 
 def printcp(x: Rpart, digits: int = 5) -> PrintedTable:
     """Print the variables that a tree uses, the error at its root, and its complexity table."""
-    root = checked("printcp", x).root
+    root, digits = checked("printcp", x).root, int(finite_number("digits", digits))
     used = {x.sample.variables[n.primaries[0].variable].name for n in x.nodes if n.children}
     risk, mean_risk = format_number(root.risk, digits), format_number(root.risk / root.n, digits)
     lines = [

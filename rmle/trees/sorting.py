@@ -25,8 +25,8 @@ def sort_rows(values: Floats) -> tuple[Integers, Integers]:
     if n > _MOST_ROWS_IN_RS_ORDER:
         # Two plain sorts are several times as fast as one stable sort.
         return np.sort(ordered_ranks * n + order) % n, ranks
-    order = _roughly_sorted(np.nan_to_num(values))
-    return order.take(ranks.take(order).argsort(kind="stable")), ranks
+    rough = _roughly_sorted(np.nan_to_num(values))
+    return rough.take(ranks.take(rough).argsort(kind="stable")), ranks
 
 
 def _roughly_sorted(values: Floats) -> Integers:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -53,9 +54,9 @@ class Training:
         return order, ranks
 
     @cached_property
-    def _all_distinct(self) -> Mask:
-        """The variables with no ties and no gaps, which can be cut between any two rows."""
-        return self._sorted[1].max(axis=1) == self.x.shape[1] - 1
+    def _has_ties(self) -> Mask:
+        ranks = self._sorted[1]
+        return ranks.max(axis=1) + 1 < np.count_nonzero(ranks >= 0, axis=1)
 
     @cached_property
     def factors(self) -> list[int]:
@@ -74,27 +75,28 @@ class Training:
     def blocks(self, order: Integers) -> Iterator[tuple[Integers, Integers, Integers | None]]:
         """The variables that are cut, a few at a time, with their sorted rows and their ranks.
 
-        The ranks are None where they are all distinct, as there is then no need to look.
+        The ranks are None where there are no ties or gaps, as there is then no need to look.
         """
         step = max(1, _BLOCK // order.shape[1])
         for start in range(0, len(self._cut_variables), step):
             variables = self._cut_variables[start : start + step]
             first, last = variables[0], variables[-1]
-            adjacent = last - first < len(variables)
-            rows = order[first : last + 1] if adjacent else order[variables]
-            if self._all_distinct[variables].all():
-                yield variables, rows, None
-            elif first == last:
-                # A line on its own can shed its gaps, and its sweep then needs no weights.
-                ranks = self._sorted[1][first].take(rows)
-                known = max(1, int(np.count_nonzero(ranks >= 0)))
-                yield variables, rows[:, :known], ranks[:, :known]
+            if first == last:
+                yield variables, *self._known(first, order[first])
+                continue
+            rows = order[first : last + 1] if last - first < len(variables) else order[variables]
+            if self._has_ties[variables].any() or self.has_gaps[variables].any():
+                places = rows + variables[:, None] * self.x.shape[1]
+                yield variables, rows, self._sorted[1].take(places)
             else:
-                yield (
-                    variables,
-                    rows,
-                    self._sorted[1].take(rows + variables[:, None] * self.x.shape[1]),
-                )
+                yield variables, rows, None
+
+    def _known(self, variable: int, rows: Integers) -> tuple[Integers, Integers | None]:
+        """A block of one variable, which can shed its gaps: its sweep then needs no weights."""
+        ranks = self._sorted[1][variable]
+        known = bisect_left(range(len(rows)), True, key=lambda place: ranks[rows[place]] < 0)
+        rows = rows[None, : max(1, known)]
+        return rows, ranks.take(rows) if self._has_ties[variable] else None
 
     def coded(self, variable: int, rows: Integers) -> tuple[Integers, Integers]:
         """Those of `rows` that have a level of the factor `variable`, and their codes."""

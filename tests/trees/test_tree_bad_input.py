@@ -41,6 +41,7 @@ from rmle.conditions import RWarning
         ("kind ~ x", {"parms": {"prior": [0.5, 0.5, 0.5]}}, "sum to 1"),
         ("kind ~ x", {"parms": {"prior": [1.5, -0.5, 0]}}, "not negative"),
         ("kind ~ x", {"parms": {"prior": {"low": 0.5, "mdi": 0.3, "top": 0.2}}}, "'mdi'"),
+        ("kind ~ x", {"parms": {"prior": [0.5, 0, 0.5]}}, "'mid' must be positive"),
         ("kind ~ x", {"parms": {"loss": np.ones((3, 3))}}, "zero on diagonals"),
         ("kind ~ x", {"parms": {"loss": np.zeros((3, 3))}}, "row of zeros"),
         ("kind ~ x", {"parms": {"loss": [0, 1, 1, 0]}}, "Wrong length for loss"),

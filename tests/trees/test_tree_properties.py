@@ -155,6 +155,13 @@ def test_a_perfect_factor_is_no_surrogate():
     assert rpart("y ~ x + f", frame, **STUMP).frame["nsurrogate"][1] == 1
 
 
+def test_an_absent_level_on_a_cut_goes_where_it_is_listed():
+    grade = pd.Categorical(list("aacc"), list("abc"), ordered=True)
+    tree = rpart("y ~ grade", pd.DataFrame({"y": [0, 0, 1, 1], "grade": grade}), **STUMP)
+    assert "2) grade=a,b 2" in str(tree)
+    assert predict(tree, {"grade": list("abc")}).tolist() == [0, 0, 1]
+
+
 def test_neighbouring_floats_are_told_apart():
     frame = pd.DataFrame({"x": [1.0, np.nextafter(1, 2)] * 5, "y": [0, 1] * 5})
     assert predict(rpart("y ~ x", frame, **STUMP), frame).tolist() == [0, 1] * 5
