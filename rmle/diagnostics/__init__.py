@@ -1,5 +1,25 @@
 """What a regression says about each row. Importing a module registers its methods."""
 
-from rmle.diagnostics import prediction as prediction
+from rmle.diagnostics import prediction as _prediction  # noqa: F401
+from rmle.diagnostics import residuals as _residuals  # noqa: F401
+from rmle.diagnostics.influence import (
+    cooks_distance,
+    covratio,
+    dfbeta,
+    dfbetas,
+    dffits,
+    hatvalues,
+    rstandard,
+    rstudent,
+)
 
-__all__: list[str] = []
+__all__ = [
+    "cooks_distance",
+    "covratio",
+    "dfbeta",
+    "dfbetas",
+    "dffits",
+    "hatvalues",
+    "rstandard",
+    "rstudent",
+]
