@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -50,6 +50,9 @@ class Regression(Printed):
     observations: Observations
     solution: Solution
     n_used: int
+    # What `step` adds to the fit that it ends with.
+    anova: Any = field(default=None, kw_only=True)
+    keep: Any = field(default=None, kw_only=True)
 
     @property
     def frame(self) -> Frame:
