@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from rmle.caller import Caller
 from rmle.formulas.evaluate import Scope
 from rmle.formulas.scopes import update_formula
+from rmle.formulas.terms import expand
 from rmle.generics import update
 from rmle.language.calls import ModelCall
 from rmle.models.fit import Regression
+from rmle.models.negative_binomial import fit_glm_nb
 from rmle.models.regression import fit_glm, fit_lm
 from rmle.sources.opening import open_source
 
 # How to fit again, by the function in a fit's call.
 FITTERS: dict[str, Callable[[ModelCall, Scope, Mapping[str, Any]], Regression]] = {
     "glm": fit_glm,
+    "glm.nb": fit_glm_nb,
     "lm": fit_lm,
 }
 
@@ -34,6 +38,15 @@ def scope_of(fit: Regression, data: Any = None, env: Mapping[str, Any] | None = 
     return Scope(open_source(data), env, frame.kept)
 
 
+def arguments_for(fit: Regression, formula: str) -> dict[str, Any]:
+    """The fit's arguments for another formula, less the contrasts of factors that it lacks."""
+    arguments = {**fit.arguments, "formula": formula}
+    if contrasts := arguments.get("contrasts"):
+        names = {label.strip("`") for label in expand(formula).variable_labels}
+        arguments["contrasts"] = {name: contrasts[name] for name in names & contrasts.keys()}
+    return arguments
+
+
 @update.register
 def _(
     object: Regression,
@@ -42,7 +55,20 @@ def _(
     env: Mapping[str, Any] | None = None,
     **changes: Any,
 ) -> Regression:
+    if not isinstance(formula, str | None):
+        raise TypeError(
+            f'the formula must be a string such as ". ~ . + x", not a {type(formula).__name__}; '
+            "give other changes by name, as in data=..."
+        )
     text = object.formula if formula is None else update_formula(object.terms, formula)
+    if object.arguments.get("start") is not None and expand(text).labels != object.terms.labels:
+        changes.setdefault("start", None)  # those values were for other columns
     call = object.call.updated(**changes, **({} if formula is None else {"formula": text}))
     scope = scope_of(object, changes.pop("data", None), env)
-    return FITTERS[call.function](call, scope, {**object.arguments, "formula": text, **changes})
+    if env is not None:
+        changes["env"] = True
+    fit = FITTERS[call.function](call, scope, arguments_for(object, text) | changes)
+    if "contrasts" not in changes and (contrasts := object.arguments.get("contrasts")):
+        # A factor that comes back in a later update gets its contrasts again.
+        return replace(fit, arguments={**fit.arguments, "contrasts": contrasts})
+    return fit
