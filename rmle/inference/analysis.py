@@ -12,6 +12,7 @@ import pandas as pd
 
 from rmle.arrays import Floats
 from rmle.conditions import match_arg, warn
+from rmle.families.family import Family
 from rmle.formatting import AnovaTable
 from rmle.generics import anova
 from rmle.inference.same_rows import require_same_rows
@@ -82,9 +83,9 @@ def deviance_table(
 ) -> AnovaTable:
     fits = _comparable(object, others)
     largest = min(fits, key=lambda fit: fit.df_residual)
-    is_known = dispersion is not None or largest.family.dispersion is not None
+    is_fixed = largest.family.dispersion is not None
     if test is None or test is True:
-        test = "Chisq" if is_known else "F"
+        test = _default_test(largest.family, is_fixed or dispersion is not None)
     test = None if test is False else match_arg("test", test, _TESTS)
     if len(fits) == 1:
         df, deviances, scores = _sequence(object, test == "Rao")
@@ -96,7 +97,7 @@ def deviance_table(
         changes = {"Df": falls(df), "Deviance": falls(deviances)}
         columns = {"Resid. Df": df, "Resid. Dev": deviances} | changes
     if test:
-        if test == "F" and is_known:
+        if test == "F" and is_fixed:
             name = largest.family.family
             is_named = name in ("binomial", "poisson")
             what = f"a '{name}' family" if is_named else "a fixed dispersion"
@@ -104,7 +105,7 @@ def deviance_table(
         statistics = changes["Deviance"]
         if test == "Rao":
             statistics = columns["Rao"] = np.array([np.nan, *scores])
-        scale, df_scale = shown_dispersion(largest, dispersion), math.inf if is_known else df.min()
+        scale, df_scale = shown_dispersion(largest, dispersion), math.inf if is_fixed else df.min()
         columns |= _test_columns(test, df, deviances, scale, df_scale, largest, statistics)
     if len(fits) > 1:
         return _comparison("Analysis of Deviance Table", fits, columns)
@@ -115,11 +116,18 @@ def deviance_table(
     return table_of([heading], ["NULL", *object.terms.labels], columns)
 
 
+def _default_test(family: Family, is_known: bool) -> str | bool:
+    if is_known:
+        return "Chisq"
+    # MASS's family does not say whether its dispersion is fixed, so R chooses no test for it.
+    return False if family.family.startswith("Negative Binomial") else "F"
+
+
 def _sequence(fit: GlmFit, with_scores: bool) -> tuple[Floats, Floats, list[float]]:
     """The residual degrees of freedom and deviance as each term enters, and its score test."""
     terms, submodels = fit.terms.labels, Submodels.of(fit, with_scores)
     first = 0 if with_scores else 1
-    models = [submodels.fit(terms[:n], is_prefix=True) for n in range(first, len(terms))]
+    models = submodels.fit_each([terms[:n] for n in range(first, len(terms))], is_prefix=True)
     models.append(submodels.full())
     scores = [submodels.score(*pair) for pair in pairwise(models) if with_scores]
     df, deviances = [fit.df_null], [fit.null_deviance]

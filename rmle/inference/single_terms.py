@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from rmle.arrays import Floats
 from rmle.conditions import listing, match_arg, suggestion, warn
+from rmle.engine.observations import Observations
 from rmle.formatting import AnovaTable, format_number
+from rmle.formulas.design import Design, build_design
 from rmle.formulas.scopes import add_scope, drop_scope, update_formula
 from rmle.formulas.terms import Terms, expand
 from rmle.generics import no_method
@@ -79,7 +81,7 @@ def drop1(
         wanted = scope_terms(object, scope).labels if _is_formula(scope) else _labels(scope)
         dropped = [_own_label(terms, label) for label in wanted]
     submodels = Submodels.of(object, test == "Rao")
-    models = [submodels.fit(set(terms.labels) - {label}) for label in dropped]
+    models = submodels.fit_each([set(terms.labels) - {label} for label in dropped])
     return _Changes(submodels, submodels.full(), dropped, models, False).table(scale, test, k)
 
 
@@ -131,24 +133,53 @@ def additions(
 ) -> AnovaTable:
     """The table of `add1`, for terms given by their labels and their text in a formula."""
     formula = update_formula(fit.terms, " + ".join(["~ .", *sources.values()]))
-    observations, n_used = observe(
-        scope_of(fit, data, env), arguments_for(fit, formula), fit.family
-    )
+    arguments = arguments_for(fit, formula)
+    observations, n_used = observe(scope_of(fit, data, env), arguments, fit.family)
     if (n_rows := observations.frame.n_rows) != fit.frame.n_rows:
         warn(f"using the {n_rows}/{fit.frame.n_rows} rows from a combined fit")
+    terms = observations.frame.schema.terms
+    label_of = _labels_by_variables(terms)
+    present = {label_of[variables] for variables in _labels_by_variables(fit.terms)}
+    wanted = [present | {_own_label(terms, source, label_of)} for source in sources.values()]
+    observations, chosen = _coded_apart(observations, arguments["contrasts"], [present, *wanted])
     submodels = Submodels(fit, observations, n_used, None, test == "Rao")
-    names, terms = observations.design.names, observations.frame.schema.terms
+    names = observations.design.names
     if fit.family.is_linear and len(names) <= min(_MOST_COLUMNS_FITTED_AT_ONCE, n_used // 2):
         submodels.whole = submodels.solve(observations)
-    label_of = _labels_by_variables(terms)
-    present = [label_of[variables] for variables in _labels_by_variables(fit.terms)]
     known = dict(zip(fit.design.names, fit.solution.coefficients))
-    base = submodels.fit(present, np.array([known.get(name, 0.0) for name in names]))
-    models = [
-        submodels.fit([*present, _own_label(terms, source, label_of)], base.coefficients)
-        for source in sources.values()
-    ]
+    base = submodels.fit(chosen[0], np.array([known.get(name, 0.0) for name in names]))
+    models = submodels.fit_each(chosen[1:], base.coefficients)
     return _Changes(submodels, base, list(sources), models, True).table(scale, test, k)
+
+
+def _coded_apart(
+    observations: Observations, contrasts: Any, models: Sequence[set[str]]
+) -> tuple[Observations, list[Collection[str]]]:
+    """A design that has each model's terms as that model alone would code them, and their labels.
+
+    Whether a factor gets contrasts depends on the other terms. R codes all candidates together,
+    and so may fit less than the model: with `x` on offer, it takes a slope away from `x:f`.
+    """
+    schema, design = observations.frame.schema, observations.design
+    if not any(coding for term in design.terms for coding in term.codings):
+        return observations, list(models)
+    coded = {(term.label, term.widths): term for term in design.terms}
+    chosen: list[Collection[str]] = []
+    for model in models:
+        places = [place for place, label in enumerate(schema.terms.labels) if label in model]
+        terms = replace(
+            schema.terms,
+            terms=tuple(schema.terms.terms[place] for place in places),
+            labels=tuple(schema.terms.labels[place] for place in places),
+        )
+        own = build_design(replace(schema, terms=terms), contrasts).terms
+        for term in own:
+            if (key := (term.label, term.widths)) not in coded:
+                coded[key] = replace(term, label=str(key))
+        chosen.append([coded[term.label, term.widths].label for term in own])
+    if len(coded) > len(design.terms):
+        observations = observations.under(Design(coded.values()))
+    return observations, chosen
 
 
 def chosen_test(fit: Regression, test: Any) -> str:

@@ -243,7 +243,7 @@ class _Search:
         columns = {
             "Step": changes,
             "Df": 0.0 - falls(df) if self.verb == "step" else np.abs(falls(df)),
-            "Deviance": np.abs(falls(deviances)),
+            "Deviance": np.abs(falls(deviances)) * (falls(df) != 0),
             "Resid. Df": df,
             "Resid. Dev": deviances,
             "Cp" if uses_cp else "AIC": criteria,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from rmle.families.family import Family
 from rmle.formulas.design import Design
 from rmle.models.fit import Regression
 from rmle.models.rows import Predictor
+from rmle.sources.progress import Progress
 from rmle.sources.threads import add
 
 # R's last digits depend on where its iteration starts. With more rows than this they no longer
@@ -96,6 +97,16 @@ class Submodels:
         start = near[columns] if is_warm and near is not None else None
         solution = self.solve(self.observations.under(design.keeping(wanted)), start)
         return Submodel.of(solution, columns, len(design.names))
+
+    def fit_each(
+        self, models: Sequence[Iterable[str]], near: Floats | None = None, is_prefix: bool = False
+    ) -> list[Submodel]:
+        fitted = []
+        with Progress("refit", "models", len(models)) as progress:
+            for labels in models:
+                fitted.append(self.fit(labels, near, is_prefix))
+                progress.advance()
+        return fitted
 
     def solve(self, observations: Observations, start: Floats | None = None) -> Solution:
         control = replace(self.parent.control, trace=False)
