@@ -5,10 +5,14 @@ from __future__ import annotations
 import sys
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
 PATIENCE = 2.0  # seconds of work before a bar appears
+PASSES = "passes"  # the unit of work whose passes over the data are counted for it
+_TICK = 0.25
 
 
 class _Thread(threading.local):
@@ -90,6 +94,40 @@ def pulse(detail: str | None = None) -> None:
     """Let the bar of the work in hand appear or redraw; `detail` is shown after its clock."""
     if _thread.outermost is not None:
         _thread.outermost._show(detail)
+
+
+@contextmanager
+def one_pass() -> Iterator[None]:
+    """Marks a pass over the data, which has a bar of its own if it is part of no other work."""
+    with Progress("reading", PASSES):
+        yield
+        count_pass()
+
+
+def count_pass() -> None:
+    if (outermost := _thread.outermost) is not None:
+        outermost.advance(outermost._unit == PASSES)
+
+
+@contextmanager
+def ticking() -> Iterator[None]:
+    """Keeps the bar's clock moving while this thread waits for work that is done elsewhere."""
+    outermost, ended = _thread.outermost, threading.Event()
+    if outermost is None or not _is_watched():
+        yield
+        return
+
+    def tick() -> None:
+        while not ended.wait(_TICK):
+            outermost._show(None)
+
+    clock = threading.Thread(target=tick, name="rmle-progress", daemon=True)
+    clock.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        clock.join()
 
 
 def print_above(text: str) -> None:

@@ -11,9 +11,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+SAMPLE_ROWS = 8
+
 
 class Source(ABC):
     """Rows in one or more partitions, each of which is a `Table` while it is worked on."""
+
+    dropped_names: Collection[str] = ()  # the columns that `only` left out
 
     @property
     @abstractmethod
@@ -22,7 +26,10 @@ class Source(ABC):
 
     @abstractmethod
     def sample(self, names: Collection[str]) -> Table:
-        """Some rows of the named columns, to show their kinds."""
+        """Some rows of the named columns, to show their kinds.
+
+        A streamed source gives `SAMPLE_ROWS` of them, with repeats if need be, unless it has none.
+        """
 
     @abstractmethod
     def fold(
@@ -38,9 +45,21 @@ class Source(ABC):
         """
 
     @abstractmethod
-    def collect(self, task: Callable[[Table], Any], names: Collection[str]) -> Any:
-        """Run `task`, which returns a Series or DataFrame, on each partition and stack the rows."""
+    def collect(
+        self, task: Callable[[Table], Any], names: Collection[str], n_rows: int | None = None
+    ) -> Any:
+        """Run `task`, which returns a Series or DataFrame, on each partition and stack the rows.
+
+        `n_rows` is how many the result will have, if that is known. `task` must cope with none.
+        """
 
     @abstractmethod
     def only(self, names: Collection[str]) -> Source:
         """The same rows with only the named columns, fit to be pickled."""
+
+
+def joined(combine: Callable[[T, T], T], left: T | None, right: T | None) -> T | None:
+    """`combine` of two results, either of which may have had nothing to give."""
+    if left is None or right is None:
+        return right if left is None else left
+    return combine(left, right)

@@ -58,7 +58,9 @@ class Table(Source):
     ) -> T | None:
         return task(self)
 
-    def collect(self, task: Callable[[Table], Any], names: Collection[str]) -> Any:
+    def collect(
+        self, task: Callable[[Table], Any], names: Collection[str], n_rows: int | None = None
+    ) -> Any:
         return task(self)
 
     def only(self, names: Collection[str]) -> Table:

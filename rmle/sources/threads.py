@@ -16,6 +16,8 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 T = TypeVar("T")
 
+_MOST_THREADS = 256
+
 _chosen_count: int | None = None
 _thread = threading.local()
 
@@ -78,7 +80,7 @@ single_threaded_blas = _BlasLimit().held
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """Keyed by process, since a forked child inherits the pool but not its threads."""
-    return ThreadPoolExecutor(max_workers=256, thread_name_prefix="rmle")
+    return ThreadPoolExecutor(max_workers=_MOST_THREADS, thread_name_prefix="rmle")
 
 
 @contextmanager
@@ -111,7 +113,10 @@ class _OrderedTotal(Generic[T]):
 
 
 def fold_items(
-    task: Callable[[Item], T | None], combine: Callable[[T, T], T], items: Sequence[Item]
+    task: Callable[[Item], T | None],
+    combine: Callable[[T, T], T],
+    items: Sequence[Item],
+    most_threads: int = _MOST_THREADS,
 ) -> T | None:
     """`task` of each item, combined in order and skipping `None`. The caller's thread works too."""
     if len(items) == 1:
@@ -130,7 +135,11 @@ def fold_items(
             for _ in remaining:
                 pass
 
-    n_helpers = 0 if getattr(_thread, "is_worker", False) else min(get_threads(), len(items)) - 1
+    n_helpers = (
+        0
+        if getattr(_thread, "is_worker", False)
+        else min(get_threads(), len(items), most_threads) - 1
+    )
     with single_threaded_blas():
         helpers = [_pool(os.getpid()).submit(work) for _ in range(n_helpers)]
         work()
