@@ -103,7 +103,7 @@ class Scope:
             return Variable(Column(name), value, frozenset([name]), self.stream)
         if name in self.kept:
             return self._kept(name)
-        if isinstance(self.source, Table) and name in self.source.dropped_names:
+        if name in self.source.dropped_names:
             raise node.error(
                 f"'{name}' is not in this fit, whose pickle kept only its own variables; "
                 "pass data= to supply it"

@@ -46,6 +46,7 @@ class Frame:
 
         def on_table(table: Table) -> T | None:
             part = schema.part(schema.read(table))
+            part.index = table.index
             return task(part) if part.n_rows else None
 
         total = (
@@ -69,7 +70,7 @@ class Frame:
             part = schema.part(schema.read(table))
             return _labelled(task(part), part, table.index, columns, pad)
 
-        return self.source.collect(on_table, schema.columns())
+        return self.source.collect(on_table, schema.columns(), self.n_rows or None)
 
     def to_pandas(self) -> Any:
         """R's model frame: a column for each variable, and one for each column of a matrix."""

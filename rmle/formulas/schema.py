@@ -98,6 +98,7 @@ class Part:
     """Rows of a model: factors as codes, and matrices as (columns × rows).
 
     `extras` holds `weights` and the like by name. `chosen` and `complete` are as in `Selection`.
+    `index` labels the rows of the partition that a streamed part came from.
     """
 
     n_rows: int
@@ -107,9 +108,10 @@ class Part:
     extras: dict[str, Any]
     chosen: Integers | None
     complete: Mask | None
+    index: Any = None
 
     def row_label(self, row: int, index: Any) -> object:
-        return row_label(row, self.chosen, self.complete, index)
+        return row_label(row, self.chosen, self.complete, self.index if index is None else index)
 
 
 def row_label(row: int, chosen: Integers | None, complete: Mask | None, index: Any) -> object:
