@@ -99,7 +99,7 @@ class Observations:
         """
         if self._only_block is not None and not (expands and self.layout.slots):
             return task(self._only_block)
-        return self.frame.fold(self._over_blocks(task, combine, expands), combine)
+        return self._needed().fold(self._over_blocks(task, combine, expands), combine)
 
     def per_row(
         self,
@@ -115,7 +115,10 @@ class Observations:
             with np.errstate(all="ignore"):
                 return np.concatenate(pieces(part), axis=-1).T
 
-        return self.frame.per_row(on_part, columns, pad)
+        return self._needed().per_row(on_part, columns, pad)
+
+    def _needed(self) -> Frame:
+        return self.frame.needing({place for term in self.design.terms for place in term.variables})
 
     def _over_blocks(
         self, task: Callable[[Block], T], combine: Callable[[T, T], T], expands: bool

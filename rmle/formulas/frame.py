@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -39,6 +39,10 @@ class Frame:
     index: pd.Index | None = None
     kept: Mapping[str, Any] = field(default_factory=dict)
     columns_read: frozenset[str] = frozenset()
+
+    def needing(self, used: Collection[int]) -> Frame:
+        """The same rows, of which a pass need read only the predictors at these places."""
+        return self if self.part else replace(self, schema=self.schema.needing(used))
 
     def fold(self, task: Callable[[Part], T | None], combine: Callable[[T, T], T]) -> T:
         """`task` of each part that has rows, combined in order."""

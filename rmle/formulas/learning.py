@@ -12,18 +12,18 @@ import numpy as np
 from rmle.conditions import listing, warn
 from rmle.formulas.evaluate import Scope
 from rmle.formulas.frame import Frame
-from rmle.formulas.levels import learn_levels, refuse_numbers_as_text
+from rmle.formulas.levels import MOST_LEVELS, learn_levels, refuse_numbers_as_text
 from rmle.formulas.schema import Input, Schema, Selection, row_label
 from rmle.formulas.terms import expand
 from rmle.formulas.variables import Variable
 from rmle.language.deparse import deparse
+from rmle.language.nodes import symbols
 from rmle.language.syntax import Node, parse
 from rmle.language.values import (
     LOGICAL_LEVELS,
     Factor,
     Logical,
     Matrix,
-    is_missing,
     kind_of,
     numbers,
 )
@@ -34,16 +34,24 @@ NA_ACTIONS = ("na.omit", "na.exclude", "na.fail", "na.pass")
 
 @dataclass(slots=True)
 class _Survey:
-    """What one pass finds. `counts` has, for each factor by its place, the rows at each level."""
+    """What one pass finds. `counts` has, for each factor by its place, the rows at each level.
+
+    `gaps` are the places of inputs that may have missing values. In a stream, `orders` has each
+    factor's place with every order in which a partition gives its levels.
+    """
 
     n_rows: int
     n_missing: int
     counts: dict[int, Counter[str]]
+    gaps: set[int]
+    orders: set[tuple[int, tuple[str, ...]]] = field(default_factory=set)
     notes: set[str] = field(default_factory=set)
 
     def merge(self, other: _Survey) -> _Survey:
         self.n_rows += other.n_rows
         self.n_missing += other.n_missing
+        self.gaps |= other.gaps
+        self.orders |= other.orders
         self.notes |= other.notes
         for place, counts in other.counts.items():
             self.counts.setdefault(place, Counter()).update(counts)
@@ -72,6 +80,9 @@ def learn_frame(
     terms = expand(formula, scope.source.names or None)
     if terms.response_dropped:
         warn("the response appeared on the right-hand side and was dropped")
+    if scope.stream:
+        # One look at the data then shows the kinds of all the columns, rather than one for each.
+        scope.stream.sample([name for name in symbols(terms.formula) if name in scope.stream.names])
     variables: list[Variable] = []
 
     def enter(label: str, variable: Variable) -> Input:
@@ -107,8 +118,11 @@ def learn_frame(
     else:
         survey = _survey_stream(schema, scope, action)
     if not survey.n_rows:
-        raise ValueError(_no_rows(schema, variables, survey.n_missing))
+        raise ValueError(_no_rows(schema, survey))
     _learn_kinds(schema, variables, survey)
+    if scope.stream:
+        for place, each in enumerate(schema.inputs()):
+            each.has_gaps = place in survey.gaps
     return Frame(
         schema,
         scope.source,
@@ -178,27 +192,50 @@ def _survey(schema: Schema, selection: Selection, action: str, index: Any) -> _S
         if isinstance(value, Factor)
     }
     n_rows = selection.n_rows
-    return _Survey(n_rows, selection.n_chosen - n_rows, counts)
+    return _Survey(n_rows, selection.n_chosen - n_rows, counts, set(selection.not_finite))
 
 
 def _survey_stream(schema: Schema, scope: Scope, action: str) -> _Survey:
+    # In `y ~ . - id` the id only says which rows are complete, so its values are not gathered.
+    in_terms = {i for term in schema.terms.terms for i in term}
+    first = int(schema.response is not None)
+    idle = [first + i for i in range(len(schema.predictors)) if i not in in_terms]
+
     def on_table(table: Table) -> _Survey:
         notes: set[str] = set()
-        survey = _survey(schema, schema.read(table, notes), action, table.index)
+        selection = schema.read(table, notes)
+        survey = _survey(schema, selection, action, table.index)
         survey.notes = notes
+        for place in idle:
+            survey.counts.get(place, Counter()).clear()
+        survey.orders = {
+            (place, value.levels)
+            for place, value in enumerate(selection.values)
+            if isinstance(value, Factor) and not value.is_text
+        }
         return survey
 
-    survey = scope.source.fold(on_table, _Survey.merge, schema.columns()) or _Survey(0, 0, {})
+    def merge(left: _Survey, right: _Survey) -> _Survey:
+        for place, counts in left.merge(right).counts.items():
+            if len(counts) > MOST_LEVELS:  # stop before an id's values fill the memory
+                raise ValueError(
+                    f"'{list(schema.inputs())[place].label}' has over {MOST_LEVELS:,} levels, the "
+                    "most for a factor; if it is an id, leave it out of the formula"
+                )
+        return left
+
+    survey = scope.source.fold(on_table, merge, schema.columns()) or _Survey(0, 0, {}, set())
     for note in sorted(survey.notes):
         warn(note)
     return survey
 
 
-def _no_rows(schema: Schema, variables: list[Variable], n_missing: int) -> str:
+def _no_rows(schema: Schema, survey: _Survey) -> str:
+    n_missing = survey.n_missing
     if not n_missing:
         cause = "'subset' selects none of them" if schema.subset else "the data are empty"
         return f"no rows to fit: {cause}"
-    gaps = [e.label for e, v in zip(schema.inputs(), variables) if is_missing(v.value).any()]
+    gaps = [each.label for place, each in enumerate(schema.inputs()) if place in survey.gaps]
     return (
         f"0 (non-NA) cases: no rows are left to fit, since each of the {n_missing} has a missing "
         f"value; see {listing(gaps or ['subset'])}"
@@ -225,7 +262,8 @@ def _learn_kinds(schema: Schema, variables: list[Variable], survey: _Survey) -> 
             used = used or {first + i for term in schema.terms.terms for i in term}
             if value.is_text and (place in used or each is schema.response):
                 refuse_numbers_as_text(each.label, counts)
-            each.levels = learn_levels(variable, counts.keys())
+            orders = {order for at, order in survey.orders if at == place}
+            each.levels = learn_levels(variable, counts.keys(), orders)
             each.ordered, each.contrasts = value.ordered, value.contrasts
             each.is_text = value.is_text
         if not is_predictor and each is not schema.response and (each.levels or each.width):

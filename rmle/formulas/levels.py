@@ -25,17 +25,24 @@ _NUMERAL = re.compile(r"\s*[-+]?[$€£¥]?(?:\d+(?:[., ]\d+)*\.?|[.,]\d+)(?:[eE
 _DECIMALS = re.compile(r"[.,]\d")
 
 
-def learn_levels(variable: Variable, used: Collection[str] | None = None) -> tuple[str, ...]:
+def learn_levels(
+    variable: Variable,
+    used: Collection[str] | None = None,
+    orders: set[tuple[str, ...]] | None = None,
+) -> tuple[str, ...]:
     """A factor's own levels, or the distinct values of anything else in R's order.
 
-    If `used` is given, only those levels are kept.
+    If `used` is given, only those levels are kept. `orders` are those of a streamed factor's
+    partitions, if a pass has seen them already.
     """
     sample = variable.value
     if isinstance(sample, Factor) and not sample.is_text:
-        levels = _merged(variable.fold(lambda value: {as_labels(value).levels}, set.union))
+        levels = _merged(
+            orders or variable.fold(lambda value: {as_labels(value).levels}, set.union)
+        )
         return levels if used is None else tuple(level for level in levels if level in used)
     if used is None:
-        used = variable.fold(_distinct_labels, set.union)
+        used = variable.fold(_distinct_labels, _united)
     if isinstance(sample, (Factor, Logical)):
         return tuple(sort_text(used) if len(used) <= MOST_LEVELS else used)
     return tuple(sorted(used, key=float))
@@ -46,6 +53,12 @@ def _distinct_labels(value: Value) -> set[str]:
         value = pd.unique(value)
         check_level_count(len(value))
     return set(as_labels(value).used_levels())
+
+
+def _united(left: set[str], right: set[str]) -> set[str]:
+    left |= right
+    check_level_count(len(left))
+    return left
 
 
 def check_level_count(count: int) -> None:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from rmle.arrays import Floats, Integers, Mask
 from rmle.formulas.functions.sequences import positions
 from rmle.formulas.levels import conform
 from rmle.formulas.terms import Terms
-from rmle.formulas.variables import Recipe
+from rmle.formulas.variables import Apply, Recipe, Zeros
 from rmle.language.values import Factor, Logical, Matrix, Value, is_missing, kind_of, numbers
 from rmle.sources.tables import Table
 from rmle.sources.threads import fold_items
@@ -36,6 +36,7 @@ class Input:
     contrasts: Any = None
     width: int | None = None
     names: tuple[str, ...] | None = None
+    has_gaps: bool = False  # known only of streamed data
 
     def evaluate(self, table: Table, notes: set[str] | None) -> Value:
         try:
@@ -145,6 +146,13 @@ class Schema:
         inputs = [*self.inputs(), *filter(None, [self.subset])]
         return frozenset().union(*(each.columns for each in inputs))
 
+    def needing(self, used: Collection[int]) -> Schema:
+        """The same rows, for work on only some predictors: others at most tell which to drop."""
+        predictors = [
+            each if place in used else _idle(each) for place, each in enumerate(self.predictors)
+        ]
+        return replace(self, predictors=predictors)
+
     def read(self, table: Table, notes: set[str] | None = None) -> Selection:
         values = [each.evaluate(table, notes) for each in self.inputs()]
         subset = self.subset and self.subset.evaluate(table, notes)
@@ -210,6 +218,16 @@ class Schema:
             selection.chosen,
             selection.complete,
         )
+
+
+def _idle(each: Input) -> Input:
+    if each.has_gaps:
+        return Input(each.label, Apply(_gaps, (each.recipe,), None), each.columns, has_gaps=True)
+    return Input(each.label, Zeros(), frozenset())
+
+
+def _gaps(value: Value) -> Floats:
+    return np.where(is_missing(value), np.nan, 0.0)
 
 
 def _each(task: Any, values: list[Value], n_rows: int) -> list[Any]:

@@ -220,10 +220,16 @@ class Regression(Printed):
     def n_parameters(self) -> int:
         return self.rank + self.family.n_scale_parameters
 
+    @property
+    def _outcomes(self) -> Observations:
+        """The rows for a pass that needs no predictors, which a stream then need not read."""
+        observations = self.observations
+        return observations if self.frame.part else observations.under(self.design.keeping([]))
+
     @cached_property
     def weighted_sums(self) -> tuple[float, float]:
         """The sum of the prior weights, and that of the response times them."""
-        return self.observations.fold(_weighted_sums, add)
+        return self._outcomes.fold(_weighted_sums, add)
 
     @cached_property
     def null_deviance(self) -> float:
@@ -241,7 +247,7 @@ class Regression(Printed):
         if intercept and total / weight in family.variance_functions.mu_range:
             return 0.0
         with np.errstate(all="ignore"):
-            return self.observations.fold(on_block, add)
+            return self._outcomes.fold(on_block, add)
 
     @property
     def df_null(self) -> int:
@@ -270,7 +276,7 @@ class LinearFit(Regression):
         def ends(block: Block) -> set[float]:
             return {block.prior_weights().min(), block.prior_weights().max()}
 
-        return self.is_weighted and len(self.observations.fold(ends, set.union)) > 1
+        return self.is_weighted and len(self._outcomes.fold(ends, set.union)) > 1
 
     @property
     def weights(self) -> Any:

@@ -108,7 +108,7 @@ def check_outcomes(frame: Frame, respond: Responder) -> Tally:
         used = part.n_rows if outcome.weights is None else np.count_nonzero(outcome.weights)
         return Tally(int(used), family.doubt(outcome) if family.doubt else None)
 
-    tally = frame.fold(on_part, Tally.merge)
+    tally = frame.needing(()).fold(on_part, Tally.merge)
     if not tally.n_used:
         raise ValueError("no rows to fit: every row has a weight of zero, or no trials")
     return tally
