@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
+from graphlib import CycleError, TopologicalSorter
+from heapq import heappop, heappush
 from itertools import pairwise
 
 import numpy as np
@@ -15,7 +18,7 @@ import pandas as pd
 from rmle.conditions import listing
 from rmle.formatting import sort_text
 from rmle.formulas.variables import Variable
-from rmle.language.values import Factor, Logical, Value, as_labels
+from rmle.language.values import Factor, Logical, Value, as_labels, parse_number
 
 MOST_LEVELS = 100_000
 MOST_NUMERALS = 20
@@ -37,9 +40,8 @@ def learn_levels(
     """
     sample = variable.value
     if isinstance(sample, Factor) and not sample.is_text:
-        levels = _merged(
-            orders or variable.fold(lambda value: {as_labels(value).levels}, set.union)
-        )
+        orders = orders or variable.fold(lambda value: {as_labels(value).levels}, set.union)
+        levels = _merged(orders, sample.ordered)
         return levels if used is None else tuple(level for level in levels if level in used)
     if used is None:
         used = variable.fold(_distinct_labels, _united)
@@ -69,29 +71,37 @@ def check_level_count(count: int) -> None:
         )
 
 
-def _merged(orders: set[tuple[str, ...]]) -> tuple[str, ...]:
+def _merged(orders: set[tuple[str, ...]], ordered: bool) -> tuple[str, ...]:
     """One order of levels from partitions whose categories may differ."""
     if len(orders) == 1:
         return next(iter(orders))
-    alphabetical = sort_text(set().union(*orders))
-    if all(list(order) == sorted(order) for order in orders):
-        # Each partition merely sorted what it held, so no order was chosen.
-        numeric = all(level.isdecimal() for level in alphabetical)
-        return tuple(sorted(alphabetical, key=int) if numeric else alphabetical)
-    if all(level.isdecimal() for level in alphabetical):
-        alphabetical.sort(key=int)
-    earlier: dict[str, set[str]] = {level: set() for level in alphabetical}
-    for order in orders:
-        for first, second in pairwise(order):
-            earlier[second].add(first)
-    merged: dict[str, None] = {}
-    while earlier:
-        ready = next((lv for lv, needs in earlier.items() if needs <= merged.keys()), None)
-        if ready is None:
-            return tuple(alphabetical)
-        merged[ready] = None
-        del earlier[ready]
-    return tuple(merged)
+    levels = sort_text(set().union(*orders))
+    if not any(math.isnan(parse_number(level)) for level in levels):
+        levels.sort(key=float)
+    is_whole = any(len(order) == len(levels) for order in orders)
+    if not is_whole and all(list(order) == sorted(order) for order in orders):
+        return tuple(levels)  # each partition merely sorted what it held, so no order was chosen
+    rank = {level: place for place, level in enumerate(levels)}
+    graph = TopologicalSorter(dict.fromkeys(rank.values(), ()))
+    for first, second in {pair for order in orders for pair in pairwise(order)}:
+        graph.add(rank[second], rank[first])
+    try:
+        graph.prepare()
+    except CycleError:
+        if ordered:
+            raise ValueError(
+                f"the files or partitions put the ordered levels {listing(levels)} in different "
+                "orders; give one, as in ordered(x, levels = c(...))"
+            ) from None
+        return tuple(levels)
+    ready: list[int] = []
+    merged = []
+    while graph.is_active():
+        for place in graph.get_ready():
+            heappush(ready, place)
+        merged.append(heappop(ready))
+        graph.done(merged[-1])
+    return tuple(levels[place] for place in merged)
 
 
 def with_learnt_levels(variable: Variable, label: str = "") -> Variable:
