@@ -196,7 +196,7 @@ def _survey(schema: Schema, selection: Selection, action: str, index: Any) -> _S
 
 
 def _survey_stream(schema: Schema, scope: Scope, action: str) -> _Survey:
-    # In `y ~ . - id` the id only says which rows are complete, so its values are not gathered.
+    # In `y ~ . - id` the id only says which rows are complete, so its values need not be kept.
     in_terms = {i for term in schema.terms.terms for i in term}
     first = int(schema.response is not None)
     idle = [first + i for i in range(len(schema.predictors)) if i not in in_terms]
@@ -206,8 +206,6 @@ def _survey_stream(schema: Schema, scope: Scope, action: str) -> _Survey:
         selection = schema.read(table, notes)
         survey = _survey(schema, selection, action, table.index)
         survey.notes = notes
-        for place in idle:
-            survey.counts.get(place, Counter()).clear()
         survey.orders = {
             (place, value.levels)
             for place, value in enumerate(selection.values)
@@ -217,7 +215,9 @@ def _survey_stream(schema: Schema, scope: Scope, action: str) -> _Survey:
 
     def merge(left: _Survey, right: _Survey) -> _Survey:
         for place, counts in left.merge(right).counts.items():
-            if len(counts) > MOST_LEVELS:  # stop before an id's values fill the memory
+            if len(counts) > MOST_LEVELS and place in idle:
+                counts.clear()
+            elif len(counts) > MOST_LEVELS:  # stop before an id's values fill the memory
                 raise ValueError(
                     f"'{list(schema.inputs())[place].label}' has over {MOST_LEVELS:,} levels, the "
                     "most for a factor; if it is an id, leave it out of the formula"

@@ -87,6 +87,9 @@ def elementwise(
         raise TypeError("NULL or an empty argument cannot be used here")
     lengths = sorted({len(argument.value) for argument in arguments} - {1})
     patterns = [a for a in arguments if not a.columns and len(a.value) != 1]
+    position = "a constant vector is matched to rows by position"
+    if patterns and (streamed := next((a for a in arguments if a.stream), None)):
+        return streamed.blocked(position)
     if len(lengths) > 1:
         longest = lengths[-1]
         if any(len(a.value) not in (1, longest) for a in arguments if a.columns) or any(
@@ -98,9 +101,7 @@ def elementwise(
             for a in arguments
         ]
     result = apply(function, arguments, check)
-    return (
-        result.blocked("a constant vector is matched to rows by position") if patterns else result
-    )
+    return result.blocked(position) if patterns else result
 
 
 def _calculate(function: Callable[..., Any], *values: Value) -> Value:
