@@ -11,6 +11,7 @@ from rmle.arrays import Floats
 from rmle.engine.least_squares import Triangle
 from rmle.engine.problem import Problem, State
 from rmle.formatting import format_number
+from rmle.sources.progress import print_above
 
 # A step is slight if it moves no coefficient by this part of its standard error, and no η by this.
 SLIGHT = 0.01
@@ -82,7 +83,7 @@ def follow(
             else:
                 triangle, effects = problem.factorize(state)
         if control.trace:
-            print(f"Deviance = {format_number(deviance)} Iterations - {iteration}")
+            print_above(f"Deviance = {format_number(deviance)} Iterations - {iteration}")
         if converged:
             break
     return Path(

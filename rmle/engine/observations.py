@@ -15,6 +15,7 @@ from rmle.families.family import Outcome
 from rmle.formulas.design import Design
 from rmle.formulas.frame import Frame
 from rmle.formulas.schema import Part
+from rmle.sources.progress import count_pass, pulse
 from rmle.sources.threads import fold_items, single_threaded_blas
 
 T = TypeVar("T")
@@ -99,7 +100,10 @@ class Observations:
         """
         if self._only_block is not None and not (expands and self.layout.slots):
             return task(self._only_block)
-        return self._needed().fold(self._over_blocks(task, combine, expands), combine)
+        total = self._needed().fold(self._over_blocks(task, combine, expands), combine)
+        if self.frame.part:  # a stream counts its own
+            count_pass()
+        return total
 
     def per_row(
         self,
@@ -136,6 +140,7 @@ class Observations:
             outcome = known_outcome or (respond and respond(part))
 
             def on_block(start: int) -> T:
+                pulse()
                 rows = slice(start, min(start + size, part.n_rows))
                 return task(Block(layout, part, outcome, rows, owns=False))
 

@@ -25,6 +25,7 @@ from rmle.language.calls import ModelCall, record_call
 from rmle.models.fit import GlmFit, LinearFit, Regression
 from rmle.models.response import check_outcomes, responder
 from rmle.sources.opening import open_source
+from rmle.sources.progress import PASSES, Progress
 
 Fit = TypeVar("Fit", bound=Regression)
 
@@ -187,9 +188,10 @@ def fit_regression(
     family: Family,
     control: Control,
 ) -> Fit:
-    observations, n_used = observe(scope, arguments, family)
-    start = _start(arguments.get("start"), observations.design.names)
-    solution = solve(observations, family, n_used, control, start)
+    with Progress(call.function, PASSES):
+        observations, n_used = observe(scope, arguments, family)
+        start = _start(arguments.get("start"), observations.design.names)
+        solution = solve(observations, family, n_used, control, start)
     return kind(call, lasting(arguments), family, control, observations, solution, n_used)
 
 
