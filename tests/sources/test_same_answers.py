@@ -13,7 +13,8 @@ from rmle.conditions import RWarning
 
 MODELS = [
     ("y ~ x + region + size + grade + flag", {"family": "poisson"}),
-    ("y ~ gappy * region + offset(log(z))", {"family": "quasipoisson", "weights": "w"}),
+    ("y ~ gappy * region + offset(log(z))", {"family": "quasipoisson", "weights": "z"}),
+    ("y ~ x", {"family": "poisson", "weights": "w", "offset": "z / 10"}),
     ("cost ~ poly(x, 2) + scale(z) + I(k - mean(k))", {"family": rmle.Gamma("log")}),
     ("cost ~ ns(x, 3) + bs(z, 4)", {"subset": "gappy > -1 & region != 'Centre'"}),
     ("sold ~ factor(k) + cut(z, 3) + I(x > median(x))", {"family": "binomial"}),
