@@ -1,0 +1,321 @@
+"""Fit random awkward models with rmle and with a live R, and account for every disagreement.
+
+    python scripts/compare_with_r.py --cases 5000 --seed 1
+    python scripts/compare_with_r.py --seed 1 --show 17 230
+
+Each fit is also audited without R's answer, by an optimiser and linear programs, since the two may
+agree and both be wrong. The exit status is 1 if any case is a FAULT. R is found by $RSCRIPT or PATH.
+"""
+
+import argparse
+import difflib
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import traceback
+import warnings
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from independent_checks import Likelihood
+from random_models import draw
+
+import rmle
+from rmle.conditions import FormulaError, RWarning
+
+BATCH, SECONDS_TO_HANG = 250, 20
+NUMBER = re.compile(r"-?\d+\.?\d*(?:e[-+]\d+)?")
+CAVEATS = ("No finite maximum", "The maximum is on the boundary")
+
+
+def numbers(texts):
+    return np.array([np.nan if text == "NA" else float.fromhex(text) for text in texts])
+
+
+def ask_r(cases, answers):
+    """R's answers to some cases, which are kept in the file `answers`."""
+
+    def written(value):
+        return value if isinstance(value, str) else None if value != value else value.hex()
+
+    if not answers.exists():
+        questions, unfinished = answers.with_suffix(".json"), answers.with_suffix(".part")
+        asked = [
+            {"call": c.r_call(), "data": {k: [*map(written, v)] for k, v in c.data.items()}}
+            for c in cases
+        ]
+        questions.write_text(json.dumps(asked))
+        script = Path(__file__).with_suffix(".R")
+        subprocess.run([os.environ.get("RSCRIPT", "Rscript"), script, questions, unfinished], check=True)
+        unfinished.rename(answers)
+    return [json.loads(line) for line in answers.read_text().splitlines()]
+
+
+def likelihood_of(case, problem):
+    n = problem["n"]
+    y, weights, offset = (numbers(problem[name]) for name in ("y", "weights", "offset"))
+    weights = weights if len(weights) else np.ones(n)
+    if len(y) > n:
+        trials = y[:n] + y[n:]
+        y, weights = y[:n] / np.maximum(trials, 1), weights * trials
+    x = numbers(problem["x"]).reshape(len(problem["names"]), n).T
+    offset = offset if len(offset) else np.zeros(n)
+    return Likelihood(x, y, weights, offset, case.link, case.variance, case.theta)
+
+
+def run_rmle(case):
+    """The fit, its printed text and the warnings of the fit itself."""
+    signal.alarm(SECONDS_TO_HANG)
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("error")
+            warnings.simplefilter("always", RWarning)
+            fit = case.fit()
+            warned = {str(each.message) for each in caught}
+            return fit, f"{fit}\n{rmle.summary(fit)}", warned
+    finally:
+        signal.alarm(0)
+
+
+def lines_of(text):
+    """The lines that both programs should print alike: all but the calls and rmle's caveats."""
+    text = re.sub(r"(?s)Call:.*?\n\n", "", text)
+    text = re.split("|".join(CAVEATS), text)[0]
+    return [line.rstrip() for line in text.rstrip().splitlines()]
+
+
+def is_same_but_for_ties(ours, theirs):
+    """Whether two texts differ only by a unit in the last digit of some numbers."""
+    ours, theirs = " ".join(ours), " ".join(theirs)
+    if NUMBER.sub("0", ours).split() != NUMBER.sub("0", theirs).split():
+        return False
+
+    def unit(text):
+        digits, _, exponent = text.partition("e")
+        return 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
+
+    pairs = zip(NUMBER.findall(ours), NUMBER.findall(theirs))
+    return all(abs(float(a) - float(b)) <= 1.01 * max(unit(a), unit(b)) for a, b in pairs)
+
+
+class Audit:
+    """What the independent checks make of rmle's fit."""
+
+    def __init__(self, case, fit, whole):
+        self.case, self.fit, self.whole = case, fit, whole
+        self.kept = np.flatnonzero(fit.coefficients.notna()).tolist()
+        self.likelihood = likelihood = whole.on_columns(self.kept)
+        self.estimates = fit.coefficients.to_numpy()[self.kept]
+        self.best = likelihood.improved(self.estimates)
+        self.least = likelihood.deviance(self.best)
+        self.infinite = getattr(fit, "infinite", [])
+        self.boundary = getattr(fit, "boundary", False)
+        # A deviance cannot be told from zero below the rounding of its terms.
+        power = {"constant": 2, "mu^2": 0, "mu^3": -1}.get(case.variance, 1)
+        size = whole.weights @ (np.abs(whole.y) if whole.y.any() else whole.y + 1) ** power
+        self.noise = size * (1e-20 if case.family == "lm" else 1e-11)
+        self.is_perfect = not fit.df_residual or self.least <= self.noise
+        self.dispersion = fit.family.dispersion or self.least / max(fit.df_residual, 1)
+
+    def allowance(self, deviance):
+        """How far above the least a deviance may be, for a fit that counts as at the maximum."""
+        epsilon = self.case.arguments.get("epsilon")
+        asked = 30 * epsilon * (deviance + 0.1) if epsilon else 0
+        unreachable = 1e-6 * (deviance + 1) if self.infinite else 0
+        return 0.01 * self.dispersion + self.noise + asked + unreachable
+
+    def fault(self):
+        fit, likelihood, arguments = self.fit, self.likelihood, self.case.arguments
+        if self.kept != self.whole.independent_columns():
+            return "aliased columns"
+        deviance = likelihood.deviance(self.estimates)
+        if not abs(deviance - fit.deviance) <= 1e-5 * deviance + self.allowance(deviance):
+            return "the deviance is not that of the coefficients"
+        if "maxit" in arguments and not fit.converged:
+            return None
+        infinite = [fit.estimated_names[column] for column in likelihood.infinite_columns()]
+        if infinite != self.infinite and (infinite or not self._fades()):
+            return "infinite coefficients " + (
+                "unnamed" if not self.infinite else "misnamed" if infinite else "falsely named"
+            )
+        if deviance - self.least > self.allowance(deviance):
+            return "not at the maximum"
+        if not self.infinite and not getattr(fit, "converged", True):
+            return "not converged"
+        nearness = likelihood.nearness_to_edge(self.best)
+        if self.boundary and nearness > 1e-3:
+            return "false boundary"
+        if not self.boundary and not self.infinite and nearness < 1e-9:
+            return "unreported boundary"
+        return None
+
+    def _fades(self):
+        """A gaussian mean may tend to 0 for rows whose responses are not all at or below it."""
+        if self.case.variance != "constant" or not self.infinite:
+            return False
+        further = self.likelihood.deviance(self.likelihood.improved(self.best))
+        eta = self.likelihood.x @ self.best + self.whole.offset
+        means = np.abs(self.fit.family.linkinv(eta))
+        return further <= self.least and means.min() < 1e-4 * np.abs(self.whole.y).max()
+
+    def r_is_short(self, theirs):
+        """Whether R's estimates are invalid, or over 1% of a standard error from the maximum."""
+        estimates = numbers(theirs["coefficients"])[self.kept]
+        deviance = self.likelihood.deviance(estimates)
+        if deviance - self.least > self.allowance(self.least):
+            return True
+        errors = np.sqrt(np.abs(numbers(theirs["covariance"])[:: len(self.kept) + 1]))
+        is_far = (np.abs(estimates - self.best) > 0.009 * errors).any()
+        return not self.infinite and is_far and deviance > self.likelihood.deviance(self.estimates)
+
+    def confirms_null_deviance(self):
+        if not self.whole.offset.any() or "(Intercept)" not in self.fit.coefficients:
+            return False
+        null, ours = self.whole.on_columns([0]), self.fit.null_deviance
+        grid = np.concatenate([sign * np.logspace(-20, 20, 200) for sign in (1, -1)])
+        starts = [*grid, *(1e-9 - self.whole.offset), *(-1e-9 - self.whole.offset)]
+        least = null.deviance(null.improved(min(np.array(starts)[:, None], key=null.deviance)))
+        return abs(ours - least) <= 1e-4 * least + self.allowance(least)
+
+
+def explain(audit, text, warned, theirs):
+    """Why a fit that passed its audit differs from R's, if it does."""
+    fit, case = audit.fit, audit.case
+    if "error" in theirs:
+        return "2: R stops with an error"
+    ours, r_lines = lines_of(text), lines_of(theirs["text"])
+    r_estimates = numbers(theirs["coefficients"])
+    if np.flatnonzero(~np.isnan(r_estimates)).tolist() != audit.kept:
+        return "4: R aliases other columns"
+    r_warned = {
+        re.sub(r"x = .*", "", each) for each in theirs["warnings"]
+        if not re.search("NaNs produced|stopped at boundary|null deviance", each)
+    }  # fmt: skip
+    warned = {re.sub(r"x = .*", "", each) for each in warned if not each.startswith(CAVEATS)}
+    if ours == r_lines and warned == r_warned:
+        if not is_numerically_same(audit, theirs):
+            return "FAULT: same text, other numbers"
+        named = "3: R's table, and infinite coefficients named"
+        return named if audit.infinite else "2: R's table, and a boundary" if audit.boundary else "same"
+    if audit.r_is_short(theirs):
+        return "2: R is not at the maximum"
+    if not theirs["converged"] and "maxit" not in case.arguments and not audit.infinite:
+        return "2: R does not converge"
+    if audit.is_perfect and not audit.infinite:
+        return "rounding: a perfect fit"
+    if getattr(fit, "iter", 0) != theirs["iterations"] or not is_numerically_same(audit, theirs):
+        return "FAULT: R is right, and the numbers differ"
+    if warned != r_warned:
+        return "FAULT: warnings differ"
+    if is_same_but_for_ties(ours, r_lines):
+        return "rounding: a last digit"
+
+    def is_same_without(pattern):
+        return is_same_but_for_ties(*([x for x in side if not re.search(pattern, x)] for side in (ours, r_lines)))
+
+    if case.family == "gaussian" and not audit.whole.used.all() and is_same_without("AIC"):
+        return "minor: R's AIC is infinite with zero weights"
+    if audit.confirms_null_deviance() and is_same_without("[Dd]eviance:"):
+        return "2: R's null deviance is not the least"
+    if shows_noise(audit):
+        return "rounding: a printed number is zero but for rounding"
+    return "FAULT: text differs"
+
+
+def is_numerically_same(audit, theirs):
+    if audit.is_perfect or not audit.kept:
+        return True
+    with warnings.catch_warnings(action="ignore"):
+        covariance = rmle.vcov(audit.fit, complete=False).to_numpy()
+    errors = np.sqrt(covariance.diagonal())
+    tolerance = 1e-3 if audit.infinite or audit.boundary else 1e-5
+    moved = np.abs(numbers(theirs["coefficients"])[audit.kept] - audit.estimates)
+    gaps = np.abs(numbers(theirs["covariance"]) - covariance.ravel())
+    return (moved <= tolerance * errors).all() and (gaps <= tolerance * np.outer(errors, errors).ravel()).all()
+
+
+def shows_noise(audit):
+    """Whether an estimate or a shown residual is zero in exact arithmetic."""
+    with warnings.catch_warnings(action="ignore"):
+        summary = rmle.summary(audit.fit)
+    residuals = summary.shown_residuals.abs()
+    is_zero = (summary.coefficients.iloc[:, 2].abs() < 1e-7).any()
+    return is_zero or (residuals < 1e-6 * residuals.max()).any() or audit.is_perfect
+
+
+def judge(case, answer, show):
+    theirs, problem = answer["fit"], answer["problem"]
+    if show:
+        print(case.r_call(), case.data.to_string(max_rows=30), sep="\n")
+        print("R:", theirs.get("error") or theirs["warnings"])
+    try:
+        fit, text, warned = run_rmle(case)
+    except (ValueError, TypeError) as error:
+        return judge_refusal(case, answer, error, show)
+    if show:
+        changes = difflib.unified_diff(lines_of(theirs.get("text", "")), lines_of(text), "R", "rmle", n=99, lineterm="")
+        print("rmle:", warned, "\n".join(changes) or text, sep="\n")
+    if "error" in problem:
+        return "FAULT: R refuses the formula"
+    audit = Audit(case, fit, likelihood_of(case, problem))
+    if show:
+        print("optimiser:", audit.least, audit.best, "rmle:", fit.deviance, audit.estimates)
+        print("linear programs:", audit.likelihood.infinite_columns())
+    fault = audit.fault()
+    return f"FAULT: {fault}" if fault else explain(audit, text, warned, theirs)
+
+
+def judge_refusal(case, answer, error, show):
+    if type(error) not in (ValueError, TypeError, FormulaError) or "rmle" not in traceback.extract_tb(error.__traceback__)[-1].filename:
+        raise error
+    if show:
+        print("rmle:", error)
+    if "no valid set" in str(error):
+        whole = likelihood_of(case, answer["problem"])
+        if whole.on_columns(whole.independent_columns()).has_valid_point():
+            return "FAULT: a valid start exists"
+    return "both refuse" if "error" in answer["fit"] else "FAULT: only rmle refuses"
+
+
+def hang(*_):
+    raise TimeoutError
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--cases", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--show", type=int, nargs="+", help="print these cases in full")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps R's answers for another run")
+    options = parser.parse_args()
+    signal.signal(signal.SIGALRM, hang)
+    wanted, kinds = set(options.show or range(options.cases)), defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        folder.mkdir(exist_ok=True)
+        for first in sorted({number - number % BATCH for number in wanted}):
+            batch = range(first, first + BATCH)
+            cases = (draw(options.seed, number) for number in batch)
+            answers = ask_r(cases, folder / f"{options.seed}-{first}.jsonl")
+            for number in sorted(wanted.intersection(batch)):
+                case = draw(options.seed, number)
+                try:
+                    with warnings.catch_warnings(action="ignore"):
+                        kind = judge(case, answers[number - first], bool(options.show))
+                except Exception as error:
+                    kind = f"FAULT: {type(error).__name__}"
+                    if options.show:
+                        traceback.print_exc()
+                kinds[kind].append(number)
+    for kind, found in sorted(kinds.items()):
+        print(f"{len(found):6}  {kind}", *(found[:25] if kind.startswith("FAULT") else ()))
+    return any(kind.startswith("FAULT") for kind in kinds)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
