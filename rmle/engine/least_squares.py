@@ -11,6 +11,7 @@ from scipy.linalg import lapack
 
 from rmle.arrays import Floats, Integers
 from rmle.engine.observations import Block, Observations
+from rmle.engine.refinement import refine
 from rmle.families.variances import Weights
 
 # Gives a block's weights and scores (weight times residual), then any totals to be added up.
@@ -18,8 +19,8 @@ Weigh: TypeAlias = Callable[[Block], tuple[Weights, Floats, Any]]
 
 # Cholesky loses the digits of the scaled X'WX's condition number, so this leaves eight or more.
 WELL_CONDITIONED = 1e-7
-# QR expands every column. Past this many operations, five digits from Cholesky have to do.
-_AFFORDABLE_QR, _USABLY_CONDITIONED = 2e10, 1e-12
+# QR expands every column. Past this many operations, six digits from Cholesky have to do.
+_AFFORDABLE_QR, _USABLY_CONDITIONED = 2e8, 1e-10
 
 
 class Sums(NamedTuple):
@@ -95,10 +96,14 @@ def cholesky(gram: Floats, columns: Integers | None, least_rcond: float) -> Tria
     return Triangle(upper, columns, len(gram))
 
 
+def affords_qr(observations: Observations) -> bool:
+    layout = observations.layout
+    is_wide = bool(layout.slots) and layout.n_columns > 60
+    return not is_wide or observations.frame.n_rows * layout.n_columns**2 <= _AFFORDABLE_QR
+
+
 def least_rcond(observations: Observations) -> float:
-    work = observations.frame.n_rows * observations.layout.n_columns**2
-    expands = bool(observations.layout.slots)
-    return _USABLY_CONDITIONED if expands and work > _AFFORDABLE_QR else WELL_CONDITIONED
+    return WELL_CONDITIONED if affords_qr(observations) else _USABLY_CONDITIONED
 
 
 def stacked_qr(observations: Observations, rows_of: Callable[[Block], Floats]) -> Floats:
@@ -132,5 +137,10 @@ def factorize(
     assert sums.gram is not None
     if triangle := cholesky(sums.gram, columns, least_rcond(observations)):
         return triangle, triangle.effects(sums.score)
+    if not affords_qr(observations):
+        in_use = np.arange(len(sums.score)) if columns is None else columns
+        if refined := refine(observations, lambda block: weigh(block)[0], sums.gram, in_use):
+            triangle = Triangle(refined.upper, columns, len(sums.score))
+            return triangle, triangle.effects(sums.score)
     upper = weighted_qr(observations, weigh, columns)
     return Triangle(np.asfortranarray(upper[:-1, :-1]), columns, len(sums.score)), upper[:-1, -1]
