@@ -82,12 +82,14 @@ class Problem:
 
 
 def starting_eta(family: Family, block: Block) -> Floats:
-    extras, (y, weights, _) = block.part.extras, block.outcome
+    extras, (y, weights, trials) = block.part.extras, block.outcome
     if "etastart" in extras:
         return extras["etastart"][block.rows]
     if "mustart" in extras:
         means = extras["mustart"][block.rows]
     else:
+        # R starts `cbind(successes, failures)` from the counts alone, whatever their weights.
+        weights = weights if trials is None else trials
         means = family.variance_functions.mustart(y, 1.0 if weights is None else weights)
     return family.link_functions.linkfun(means)
 
