@@ -242,7 +242,7 @@ class Regression(Printed):
         def on_block(block: Block) -> float:
             if intercept:
                 return family.deviance(block.outcome, np.full(len(block), total / weight))
-            return family.deviance(block.outcome, family.link_functions.linkinv(_offset(block)))
+            return _deviance_anywhere(family, block, family.link_functions.linkinv(_offset(block)))
 
         if intercept and total / weight in family.variance_functions.mu_range:
             return 0.0
@@ -256,6 +256,16 @@ class Regression(Printed):
 
 def _offset(block: Block) -> Floats:
     return np.zeros(len(block)) if block.offset is None else block.offset
+
+
+def _deviance_anywhere(family: Family, block: Block, mu: Floats) -> float:
+    """R's Inf or NaN where, with no intercept, the null model's means are not valid."""
+    y, (low, high) = block.outcome.y, family.variance_functions.mu_range
+    deviances = np.where(y == mu, 0, family.variance_functions.unit_deviance(y, mu))
+    if family.variance_functions.allows_edge:
+        deviances[((mu == low) | (mu == high)) & (y != mu)] = np.inf
+    deviances[np.isinf(mu) & (y > 0) & (low == 0)] = np.nan
+    return float(deviances @ block.prior_weights())
 
 
 def _weighted_sums(block: Block) -> tuple[float, float]:
