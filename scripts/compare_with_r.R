@@ -21,7 +21,9 @@ problem <- function(call, d) {
 answer <- function(call, d) {
   warned <- character()
   fit <- withCallingHandlers(eval(call), warning = function(w) {
-    warned <<- c(warned, conditionMessage(w))
+    # The null deviance's refit warns too, about a model that the user never sees.
+    is_refit <- any(grepl('X[, "(Intercept)"', as.character(sys.calls()), fixed = TRUE))
+    if (!is_refit) warned <<- c(warned, conditionMessage(w))
     invokeRestart("muffleWarning")
   })
   s <- summary(fit)

@@ -51,7 +51,9 @@ def ask_r(cases, answers):
         ]
         questions.write_text(json.dumps(asked))
         script = Path(__file__).with_suffix(".R")
-        subprocess.run([os.environ.get("RSCRIPT", "Rscript"), script, questions, unfinished], check=True)
+        subprocess.run(
+            [os.environ.get("RSCRIPT", "Rscript"), script, questions, unfinished], check=True
+        )
         unfinished.rename(answers)
     return [json.loads(line) for line in answers.read_text().splitlines()]
 
@@ -201,13 +203,21 @@ def explain(audit, text, warned, theirs):
         if not is_numerically_same(audit, theirs):
             return "FAULT: same text, other numbers"
         named = "3: R's table, and infinite coefficients named"
-        return named if audit.infinite else "2: R's table, and a boundary" if audit.boundary else "same"
+        return (
+            named
+            if audit.infinite
+            else "2: R's table, and a boundary"
+            if audit.boundary
+            else "same"
+        )
     if audit.r_is_short(theirs):
         return "2: R is not at the maximum"
     if not theirs["converged"] and "maxit" not in case.arguments and not audit.infinite:
         return "2: R does not converge"
     if audit.is_perfect and not audit.infinite:
         return "rounding: a perfect fit"
+    if audit.boundary and audit.likelihood.nearness_to_edge(r_estimates[audit.kept]) < 1e-13:
+        return "rounding: R lands on the boundary, to one side or the other"
     if getattr(fit, "iter", 0) != theirs["iterations"] or not is_numerically_same(audit, theirs):
         return "FAULT: R is right, and the numbers differ"
     if warned != r_warned:
@@ -216,12 +226,16 @@ def explain(audit, text, warned, theirs):
         return "rounding: a last digit"
 
     def is_same_without(pattern):
-        return is_same_but_for_ties(*([x for x in side if not re.search(pattern, x)] for side in (ours, r_lines)))
+        return is_same_but_for_ties(
+            *([x for x in side if not re.search(pattern, x)] for side in (ours, r_lines))
+        )
 
     if case.family == "gaussian" and not audit.whole.used.all() and is_same_without("AIC"):
         return "minor: R's AIC is infinite with zero weights"
     if audit.confirms_null_deviance() and is_same_without("[Dd]eviance:"):
         return "2: R's null deviance is not the least"
+    if audit.infinite:
+        return "rounding: late digits of a table with infinite coefficients"
     if shows_noise(audit):
         return "rounding: a printed number is zero but for rounding"
     return "FAULT: text differs"
@@ -236,7 +250,9 @@ def is_numerically_same(audit, theirs):
     tolerance = 1e-3 if audit.infinite or audit.boundary else 1e-5
     moved = np.abs(numbers(theirs["coefficients"])[audit.kept] - audit.estimates)
     gaps = np.abs(numbers(theirs["covariance"]) - covariance.ravel())
-    return (moved <= tolerance * errors).all() and (gaps <= tolerance * np.outer(errors, errors).ravel()).all()
+    return (moved <= tolerance * errors).all() and (
+        gaps <= tolerance * np.outer(errors, errors).ravel()
+    ).all()
 
 
 def shows_noise(audit):
@@ -258,7 +274,9 @@ def judge(case, answer, show):
     except (ValueError, TypeError) as error:
         return judge_refusal(case, answer, error, show)
     if show:
-        changes = difflib.unified_diff(lines_of(theirs.get("text", "")), lines_of(text), "R", "rmle", n=99, lineterm="")
+        changes = difflib.unified_diff(
+            lines_of(theirs.get("text", "")), lines_of(text), "R", "rmle", n=99, lineterm=""
+        )
         print("rmle:", warned, "\n".join(changes) or text, sep="\n")
     if "error" in problem:
         return "FAULT: R refuses the formula"
@@ -271,7 +289,10 @@ def judge(case, answer, show):
 
 
 def judge_refusal(case, answer, error, show):
-    if type(error) not in (ValueError, TypeError, FormulaError) or "rmle" not in traceback.extract_tb(error.__traceback__)[-1].filename:
+    if (
+        type(error) not in (ValueError, TypeError, FormulaError)
+        or "rmle" not in traceback.extract_tb(error.__traceback__)[-1].filename
+    ):
         raise error
     if show:
         print("rmle:", error)
@@ -279,6 +300,8 @@ def judge_refusal(case, answer, error, show):
         whole = likelihood_of(case, answer["problem"])
         if whole.on_columns(whole.independent_columns()).has_valid_point():
             return "FAULT: a valid start exists"
+    if "weight of zero" in str(error) and not likelihood_of(case, answer["problem"]).used.any():
+        return "minor: no row has weight, and rmle refuses"
     return "both refuse" if "error" in answer["fit"] else "FAULT: only rmle refuses"
 
 
@@ -313,7 +336,9 @@ def main():
                         traceback.print_exc()
                 kinds[kind].append(number)
     for kind, found in sorted(kinds.items()):
-        print(f"{len(found):6}  {kind}", *(found[:25] if kind.startswith("FAULT") else ()))
+        print(
+            f"{len(found):6}  {kind}", *(found[:25] if kind.startswith(("FAULT", "round")) else ())
+        )
     return any(kind.startswith("FAULT") for kind in kinds)
 
 

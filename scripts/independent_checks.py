@@ -101,8 +101,13 @@ class Likelihood:
 
     def has_valid_point(self):
         a, b = self._edges()
-        if not len(b):
-            return True
+        if not len(b) or not a.shape[1]:
+            return (
+                a.shape[1] > 0
+                or self.deviance(np.zeros(0)) < INF
+                and (b > 0).all()
+                and self.offset.all()
+            )
         a = np.column_stack([-a / np.abs(a).max(axis=0), np.ones(len(b))])
         return -_linprog(-np.eye(a.shape[1])[-1], a, b, (None, 1e9)).fun > 1e-9
 
@@ -115,7 +120,9 @@ class Likelihood:
                 break
             weights = self._rows(self.x @ coefficients + self.offset)[2]
             typical = np.nan_to_num(np.median(weights), nan=1, posinf=1) or 1
-            weights = np.clip(np.nan_to_num(weights), typical / 1e8**weighted, typical * 1e8**weighted)
+            weights = np.clip(
+                np.nan_to_num(weights), typical / 1e8**weighted, typical * 1e8**weighted
+            )
             upper = np.linalg.qr(self.x[self.used] * np.sqrt(weights / before)[:, None], mode="r")
             if not (np.isfinite(upper).all() and upper.diagonal().all()):
                 break
@@ -128,7 +135,9 @@ class Likelihood:
                 return np.nan_to_num(deviance / before, nan=1e30, posinf=1e30), gradient
 
             sizes = np.maximum(np.linalg.norm(a @ basis, axis=1), 1e-300)
-            limits = optimize.LinearConstraint(a @ basis / sizes[:, None], -(a @ coefficients + b) / sizes)
+            limits = optimize.LinearConstraint(
+                a @ basis / sizes[:, None], -(a @ coefficients + b) / sizes
+            )
             step = basis @ optimize.minimize(
                 objective, np.zeros(len(basis)), jac=True, method="SLSQP",
                 constraints=[limits] if len(b) else [], options={"ftol": 1e-14, "maxiter": 60},
@@ -143,7 +152,13 @@ class Likelihood:
         if not len(b) or not len(coefficients):
             return INF
         eta = self.x @ coefficients + self.offset
-        return (a @ coefficients + b).min() / max(np.abs(eta).max(), self._typical_eta())
+        # Only a row whose deviance is finite on an edge can lie there.
+        may_touch = (self.y <= 0) | ~self.used | ((self.variance, self.link) == ("mu^3", "inverse"))
+        if self.variance == "mu(1-mu)":
+            may_touch |= self.y == 1
+        may_touch |= self.variance == "constant"
+        distances = (a @ coefficients + b)[np.resize(may_touch, len(b))]
+        return distances.min(initial=INF) / max(np.abs(eta).max(), self._typical_eta())
 
     def _typical_eta(self):
         if self.variance == "mu(1-mu)" or not self.y.any():
@@ -168,7 +183,9 @@ class Likelihood:
         to_coefficients /= np.linalg.norm(to_coefficients, axis=1, keepdims=True)
 
         def separated(zero):
-            free = linalg.null_space(np.vstack([q[sides == 0], to_coefficients[zero], 0 * q[:1]]), 1e-10)
+            free = linalg.null_space(
+                np.vstack([q[sides == 0], to_coefficients[zero], 0 * q[:1]]), 1e-10
+            )
             moves = (sides[:, None] * q) @ free
             moves[np.abs(moves) < 1e-10] = 0
             n, k = moves.shape

@@ -80,7 +80,9 @@ def draw(seed, number):
     link = pick(links[0], pick(*links), pick(*links))
     if family != "lm" and rng.random() < 0.05:
         link = pick(*OTHER_LINKS, *PROBABILITY_LINKS)
-    data = _predictors(rng, pick(rng.integers(2, 9), *rng.integers(9, 41, 4), rng.integers(41, 150)))
+    data = _predictors(
+        rng, pick(rng.integers(2, 9), *rng.integers(9, 41, 4), rng.integers(41, 150))
+    )
     terms = list(dict.fromkeys(rng.choice(TERMS, pick(0, 1, 1, 1, 2, 2, 2, 3, 3, 4))))
     terms += [pick(*ALIASED)] * (rng.random() < 0.08)
     terms += ["0"] * (rng.random() < 0.1)

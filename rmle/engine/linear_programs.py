@@ -3,31 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from rmle.arrays import Floats
-from rmle.engine.observations import Block, Observations
+
+# Runs a task on each of some arrays of rows, and combines the results.
+Rows: TypeAlias = Callable[[Callable[[Floats], Any], Callable[[Any, Any], Any]], Any]
 
 TOLERANCE = 1e-9
 
 
+def in_memory(rows: Floats) -> Rows:
+    return lambda task, _: task(rows)
+
+
+def mapped(rows: Rows, change: Callable[[Floats], Floats]) -> Rows:
+    return lambda task, combine: rows(lambda some: task(change(some)), combine)
+
+
 def maximise(
-    observations: Observations,
-    constraints: Callable[[Block], Floats],
+    constraints: Rows,
     objective: Floats,
     bounds: Sequence[tuple[float, float]],
     zero: Floats | None = None,
 ) -> Floats | None:
     """The t that maximises objective · t, or `None` if that maximum is not positive.
 
-    `constraints` gives rows [a, b], each meaning a · t + b ≥ 0, and each row of `zero` times t is
-    0. This is Kelley's cutting-plane method: solve with the rows seen so far, then make a pass to
-    fetch those that the solution breaks worst.
+    Each row [a, b] of `constraints` means a · t + b ≥ 0, and each row of `zero` times t is 0. This
+    is Kelley's cutting-plane method: solve with the rows seen so far, then make a pass to fetch
+    those that the solution breaks worst.
     """
     from scipy.optimize import linprog  # slow to import, and ordinary fits never come here
 
-    seen = np.zeros((0, len(objective) + 1))
+    seen = _most_broken(constraints, np.append(np.sign(objective), 1), below=np.inf)
     while True:
         result = linprog(
             -objective,
@@ -40,25 +50,20 @@ def maximise(
         )
         if not result.success or -result.fun <= 10 * TOLERANCE:
             return None
-        broken = _most_broken(observations, constraints, np.append(result.x, 1))
-        grown = np.unique(np.vstack([seen, broken]), axis=0)
-        if len(grown) == len(seen):
+        broken = _most_broken(constraints, np.append(result.x, 1), below=-TOLERANCE)
+        known = {row.tobytes() for row in seen}
+        new = [row for row in broken if row.tobytes() not in known]
+        if not new:
             return result.x
-        seen = grown
+        seen = np.vstack([seen, *new])
 
 
-def _most_broken(
-    observations: Observations, constraints: Callable[[Block], Floats], point: Floats
-) -> Floats:
-    most = 50 + 10 * len(point)
+def _most_broken(constraints: Rows, point: Floats, below: float) -> Floats:
+    most = 50 + min(10 * len(point), 1000 + len(point))
 
     def worst(rows: Floats) -> Floats:
         slack = rows @ point
         order = np.argpartition(slack, most)[:most] if len(rows) > most else np.arange(len(rows))
-        return rows[order[slack[order] < -TOLERANCE]]
+        return rows[order[slack[order] < below]]
 
-    return observations.fold(
-        lambda block: worst(constraints(block)),
-        lambda left, right: worst(np.vstack([left, right])),
-        expands=True,
-    )
+    return constraints(worst, lambda left, right: worst(np.vstack([left, right])))

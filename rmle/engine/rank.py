@@ -9,16 +9,16 @@ import numpy as np
 from scipy.linalg import lapack
 
 from rmle.arrays import Floats, Integers, Mask
-from rmle.engine.least_squares import Triangle, cholesky, least_rcond, sweep, weighted_qr
+from rmle.engine.least_squares import Triangle, affords_qr, cholesky, sweep, weighted_qr
 from rmle.engine.observations import Block, Observations
+from rmle.engine.refinement import leftovers, refine, weak_columns
 from rmle.sources.threads import add
 
 # A column is aliased when a combination cancels to this fraction of its terms: a few hundred
 # rounding errors. The tenth power in NIST's Filip problem is a thousand times further off.
 _ROUNDING = 1e-13
 _SINGLE_PRECISION = 1e-7
-_SUSPECT_PIVOT = 1e-8
-_COMBINATIONS_PER_PASS = 128
+_SOLVABLE = 1e-11
 
 
 class Rank(NamedTuple):
@@ -61,44 +61,25 @@ def _by_cholesky(
     observations: Observations, counts: Callable[[Block], Mask], gram: Floats, columns: Integers
 ) -> Rank | None:
     """X'X shows the suspects, and a pass over the rows proves them. No factor is expanded."""
-    lengths = np.sqrt(gram.diagonal())
-    scaled = gram[np.ix_(columns, columns)] / lengths[columns] / lengths[columns, None]
-    # A slight ridge carries the factorization past a dependent column, whose pivot is then tiny.
-    scaled[np.diag_indices_from(scaled)] += _ROUNDING
-    upper, failed = lapack.dpotrf(scaled) if len(columns) else (scaled, 0)
-    is_suspect = np.square(upper.diagonal()) < _SUSPECT_PIVOT
-    kept, suspects = columns[~is_suspect], columns[is_suspect]
-    triangle = None if failed else cholesky(gram, kept, min(1e-9, least_rcond(observations)))
-    if triangle is None:
-        return None
-    if not len(suspects):
-        return Rank(kept, np.zeros((0, len(gram))))
-    null = _null_vectors(triangle, triangle.effects(gram[:, suspects]), suspects)
-    for start in range(0, len(suspects), _COMBINATIONS_PER_PASS):
-        some = slice(start, start + _COMBINATIONS_PER_PASS)
-        squares, scores = _leftovers(observations, counts, null[some])
+    is_weak = weak_columns(gram, columns)
+    kept, suspects = columns[~is_weak], columns[is_weak]
+    null, is_proved = np.zeros((len(suspects), len(gram))), np.zeros(len(suspects), dtype=bool)
+    triangle = cholesky(gram, kept, _SOLVABLE)
+    if triangle and len(suspects):
+        null = _null_vectors(triangle, triangle.effects(gram[:, suspects]), suspects)
+        squares, scores = leftovers(observations, counts, null)
         # What rounding in X'X left in the span of the earlier columns is no part of the residual.
-        effects = triangle.effects(scores) * (kept[:, None] < suspects[some])
-        null[some] -= triangle.solve(effects).T
-        allowed = _ROUNDING * (np.abs(null[some]) @ lengths)
-        if (squares - np.square(effects).sum(axis=0) > np.square(allowed)).any():
-            return None
-    return Rank(kept, null)
-
-
-def _leftovers(
-    observations: Observations, counts: Callable[[Block], Mask], combinations: Floats
-) -> tuple[Floats, Floats]:
-    """For each combination c, the squared length of e = Xc, and X'e as a column."""
-    layout = observations.layout
-    spread = layout.spread(combinations)
-
-    def on_block(block: Block) -> Any:
-        leftovers = block.x.times(spread) * counts(block)
-        return np.square(leftovers).sum(axis=1), [block.x.transposed_times(e) for e in leftovers]
-
-    squares, sums = observations.fold(on_block, add)
-    return squares, np.column_stack([layout.vector(each) for each in sums])
+        effects = triangle.effects(scores) * (kept[:, None] < suspects)
+        null -= triangle.solve(effects).T
+        allowed = _ROUNDING * (np.abs(null) @ np.sqrt(gram.diagonal()))
+        is_proved = squares - np.square(effects).sum(axis=0) <= np.square(allowed)
+    if triangle and is_proved.all():
+        return Rank(kept, null)
+    if affords_qr(observations):
+        return None
+    vanishing = np.where(_single_precision_columns(observations), _SINGLE_PRECISION, _ROUNDING)
+    rest = refine(observations, counts, gram, np.setdiff1d(columns, suspects[is_proved]), vanishing)
+    return Rank(rest.kept, np.vstack([null[is_proved], rest.null])) if rest else None
 
 
 def _by_qr(observations: Observations, weigh: Any, columns: Integers) -> Rank:
@@ -131,11 +112,14 @@ def _by_qr(observations: Observations, weigh: Any, columns: Integers) -> Rank:
 
 def _single_precision_columns(observations: Observations) -> Mask:
     """Columns of fractions that were stored as float32, and so are exact to seven digits only."""
+    layout = observations.layout
 
     def on_block(block: Block) -> Any:
-        x = block.x.expanded()
+        x = layout.dense.expand(block.part.predictors, block.rows)
         finer = np.abs(x - x.astype(np.float32)) > _ROUNDING * np.abs(x)
         return finer.sum(axis=1), (x != np.rint(x)).sum(axis=1)
 
-    n_finer, n_fractions = observations.fold(on_block, add, expands=True)
-    return (n_finer == 0) & (n_fractions > 0)
+    n_finer, n_fractions = observations.fold(on_block, add)
+    coarse = np.zeros(layout.n_columns, dtype=bool)
+    coarse[layout.dense_columns if layout.slots else ...] = (n_finer == 0) & (n_fractions > 0)
+    return coarse

@@ -8,6 +8,7 @@ McCormick, 1968), so that a maximum on the edge is reached from within.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from rmle.arrays import Floats
 from rmle.engine import linear_programs
 from rmle.engine.irls import Path
 from rmle.engine.layout import Spread
-from rmle.engine.least_squares import WELL_CONDITIONED, cholesky, factorize, sweep
+from rmle.engine.least_squares import Triangle, cholesky, factorize, least_rcond, sweep
 from rmle.engine.observations import Block
 from rmle.engine.problem import Problem, State
 from rmle.families.family import Family, Outcome
@@ -29,8 +30,11 @@ _MOST_HALVINGS = 80
 
 
 class Recovery(NamedTuple):
+    """`flat_deviance`, that of a model with one mean, gives a scale in the response's units."""
+
     path: Path
     on_edge: bool
+    flat_deviance: float
 
 
 class Barrier(NamedTuple):
@@ -51,37 +55,74 @@ def distances(family: Family, eta: Floats) -> list[tuple[float, Floats]]:
     return [(sign, sign * (eta - end)) for sign, end in ends if math.isfinite(end)]
 
 
-def nears_edge(problem: Problem, coefficients: Floats, step: Floats, fraction: float) -> bool:
-    """Whether `step` is more than `fraction` of some row's distance from an edge."""
+def nears_edge(
+    problem: Problem, coefficients: Floats, step: Floats, fraction: float, touching: float = 0.0
+) -> bool:
+    """Whether `step` is more than `fraction` of some row's distance from an edge.
+
+    A row whose response is on the edge counts too, if it is within rounding or `touching` of it.
+    """
     family, layout = problem.family, problem.observations.layout
     spread, spread_step = layout.spread(coefficients), layout.spread(step)
 
     def on_block(block: Block) -> bool:
         moves = np.abs(block.x.times(spread_step))
-        return any((moves > fraction * d).any() for _, d in distances(family, block.eta(spread)))
+        for side, (_, distance) in enumerate(distances(family, block.eta(spread))):
+            if (moves > fraction * distance).any():
+                return True
+            if distance.min() <= (close := max(touching, 1e-13 * distance.max())):
+                own_eta = family.link_functions.linkfun(block.outcome.y[distance <= close])
+                if not distances(family, own_eta)[side][1].all():
+                    return True
+        return False
 
     return problem.observations.fold(on_block, max)
 
 
 def recover(problem: Problem, path: Path | None, most: int) -> Recovery:
-    """Maximise from the better of a flat model and the end of R's `path`."""
-    family = problem.family
+    """Maximise from the end of R's `path` if it was going well, and else from a flat model."""
     level = _flat_eta(problem)
-    state = _valid_start(problem, level)
-    coefficients, deviance, iterations = state.coefficients, state.measures.deviance, 0
-    if path and path.deviance < deviance:
-        # R may have stuck fast on an edge, which a barrier method leaves only slowly.
-        inward = 0.01 if family.has_edge else 0.0
-        coefficients = path.coefficients + inward * (coefficients - path.coefficients)
-        deviance = path.deviance
+    flat = _valid_start(problem, level)
+    flat_deviance = flat.measures.deviance
+    if path is None or not path.deviance < flat_deviance:
+        return _from(problem, flat.coefficients, flat_deviance, level, flat_deviance, most)
+    # R may have stuck fast on an edge, which a barrier method leaves only slowly.
+    inward = 0.01 if problem.family.has_edge else 0.0
+    start = path.coefficients + inward * (flat.coefficients - path.coefficients)
+    found = _from(problem, start, path.deviance, level, flat_deviance, most)
+    if found.path.converged and (path.descended or problem.family.is_canonical):
+        if not on_plateau(problem, found.path):
+            return found
+    afresh = _from(problem, flat.coefficients, flat_deviance, level, flat_deviance, most)
+    is_as_good = afresh.path.deviance <= found.path.deviance * (1 + 1e-9)
+    return afresh if is_as_good else found
+
+
+def on_plateau(problem: Problem, path: Path) -> bool:
+    """Whether some mean may be so far out that its row's deviance has levelled off.
+
+    A step can overshoot to there and never feel a pull back, if that deviance has a ceiling.
+    """
+    if problem.family.has_edge or problem.family.has_constant_weights:
+        return False
+    if path.last.measures.lightest * problem.n_used > 1e-6 * path.deviance:
+        return False
+    far, further = (problem.family.dev_resids(0.5, [1 / mu, mu]) for mu in (1e20, 1e40))
+    return bool(np.isclose(far, further).any())
+
+
+def _from(
+    problem: Problem, start: Floats, deviance: float, level: float, flat_deviance: float, most: int
+) -> Recovery:
+    family, coefficients, iterations = problem.family, start, 0
     reach = min((d.item() for _, d in distances(family, np.array([level]))), default=math.inf) / 10
     earlier, stiffness = coefficients, None
     for stage in _BARRIER_STAGES if family.has_edge else (0.0,):
-        strength = stage * max(deviance, 1e-12 * state.measures.deviance, 1e-300) / problem.n_used
+        strength = stage * max(deviance, 1e-6 * flat_deviance, 1e-300) / problem.n_used
         barrier = Barrier(strength, stiffness or strength, reach)
         earlier, stiffness = coefficients, strength
         coefficients, deviance, taken, converged = _descend(
-            problem, coefficients, barrier, most - iterations, state.measures.deviance
+            problem, coefficients, barrier, most - iterations, flat_deviance
         )
         iterations += taken
     state = problem.at(coefficients)
@@ -91,8 +132,10 @@ def recover(problem: Problem, path: Path | None, most: int) -> Recovery:
         converged,
     )  # fmt: skip
     # A row on the edge is still closing in on it, as fast as the barrier weakens.
-    on_edge = family.has_edge and nears_edge(problem, coefficients, coefficients - earlier, 0.5)
-    return Recovery(found, on_edge)
+    on_edge = family.has_edge and nears_edge(
+        problem, coefficients, coefficients - earlier, 0.5, 1e-8 * reach
+    )
+    return Recovery(found, on_edge, flat_deviance)
 
 
 def _descend(
@@ -108,7 +151,7 @@ def _descend(
     sums = at(coefficients, barrier, True)[1]
     for iteration in range(most):
         objective, deviance = sums.totals
-        if triangle := cholesky(sums.gram, problem.columns, WELL_CONDITIONED):
+        if triangle := cholesky(sums.gram, problem.columns, least_rcond(observations)):
             effects = triangle.effects(sums.score)
         else:
             convex = at(coefficients, barrier, True, convex=True)
@@ -151,7 +194,7 @@ class _Newton:
         weights = expected if family.is_canonical else _curvature(family, outcome, eta, mu)
         weights = np.where(np.isfinite(weights), weights, expected)
         if self.convex:
-            weights = np.maximum(weights, 1e-6 * expected)
+            weights = np.maximum(np.abs(weights), 1e-6 * expected)
         deviance = objective = family.deviance(outcome, mu)
         strength, stiffness, reach = self.barrier
         for sign, distance in distances(family, eta):
@@ -194,46 +237,61 @@ def _valid_start(problem: Problem, level: float) -> State:
     """The least-squares fit of a constant η or, if that is not valid, a valid point toward it."""
     observations, spread = problem.observations, problem.observations.layout.spread(problem.held)
 
-    def weigh(block: Block) -> Any:
-        weights = np.sign(block.prior_weights())
-        return weights, weights * (level - block.eta(spread)), None
+    def fit_to(target: Callable[[Block], Any]) -> tuple[Triangle, Floats]:
+        def weigh(block: Block) -> Any:
+            weights = np.sign(block.prior_weights())
+            return weights, weights * target(block), None
 
-    sums = sweep(observations, weigh, True, add)
-    triangle, effects = factorize(observations, weigh, sums, problem.columns)
-    flat = problem.held + triangle.solve(effects)
-    state = problem.at(flat, with_gram=False)
-    if state.usable:
+        sums = sweep(observations, weigh, True, add)
+        triangle, effects = factorize(observations, weigh, sums, problem.columns)
+        return triangle, triangle.solve(effects)
+
+    triangle, change = fit_to(lambda block: level - block.eta(spread))
+    flat = problem.held + change
+    if (state := problem.at(flat, with_gram=False)).usable:
         return state
-    inside = _inside(problem, flat, triangle.root(), level) if problem.family.has_edge else None
-    for pull in () if inside is None else (*(0.5**k for k in range(20, 0, -1)), 1):
-        if problem.at(flat + pull * (inside - flat), with_gram=False).usable:
-            state = problem.at(flat + min(1, 2 * pull) * (inside - flat), with_gram=False)
-            if state.usable:
+    if problem.family.has_edge and len(triangle.upper):
+        # Where the columns can make a constant, a shift along it is all that one edge needs.
+        shift = fit_to(lambda block: 1.0)[1][None]
+        for directions in (lambda: shift, lambda: triangle.root().T * math.sqrt(problem.n_used)):
+            inside = _inside(problem, flat, directions(), level)
+            if inside is not None and (state := problem.at(inside, with_gram=False)).usable:
                 return state
-    raise ValueError(
-        f"no valid set of coefficients has been found: with the {problem.family.link} link, none "
-        f"gives every row a valid {problem.family.family} mean. Add an intercept, check the "
-        "offset, or use another link"
+    raise no_valid_start(problem.family)
+
+
+def no_valid_start(family: Family) -> ValueError:
+    return ValueError(
+        f"no valid set of coefficients has been found: with the {family.link} link, none gives "
+        f"every row a valid {family.family} mean. Add an intercept, check the offset, or use "
+        "another link"
     )
 
 
-def _inside(problem: Problem, flat: Floats, root: Floats, level: float) -> Floats | None:
-    """Coefficients that keep every row as far from the edges as `level` is, or as they can."""
+def _inside(problem: Problem, flat: Floats, directions: Floats, level: float) -> Floats | None:
+    """Coefficients near `flat` that keep every row as far from the edges as `level`, if they can.
+
+    Each of `directions` moves a typical η by 1.
+    """
     family, layout = problem.family, problem.observations.layout
     margin = min(d.item() for _, d in distances(family, np.array([level])))
-    # In these coordinates, a unit step moves a typical η by `margin`.
-    basis = root.T * math.sqrt(problem.n_used) * margin
-    spread, spread_basis = layout.spread(flat), layout.spread(basis)
+    spread, spread_directions = layout.spread(flat), layout.spread(directions)
 
-    def constraints(block: Block) -> Floats:
-        moves = block.x.times(spread_basis) / margin
+    def rows_of(block: Block) -> Floats:
+        moves = block.x.times(spread_directions)
         rows = [
             np.vstack([sign * moves, np.full(len(block), -1), distance / margin])
             for sign, distance in distances(family, block.eta(spread))
         ]
         return np.hstack(rows).T
 
-    objective = np.append(np.zeros(len(basis)), 1)
-    bounds = [*[(-1e6, 1e6)] * len(basis), (-1, 1)]
-    solution = linear_programs.maximise(problem.observations, constraints, objective, bounds)
-    return None if solution is None else flat + solution[:-1] @ basis
+    def constraints(task: Callable[[Floats], Any], combine: Callable[[Any, Any], Any]) -> Any:
+        return problem.observations.fold(lambda block: task(rows_of(block)), combine, expands=True)
+
+    objective = np.append(np.zeros(len(directions)), 1)
+    # A linear program ends in a corner of its box, so the box is kept as small as will do.
+    for size in 10.0 ** np.arange(13):
+        bounds = [*[(-size, size)] * len(directions), (-1, 1)]
+        if (solution := linear_programs.maximise(constraints, objective, bounds)) is not None:
+            return flat + margin * solution[:-1] @ directions
+    return None

@@ -3,23 +3,23 @@
 The maximum is infinite when some direction d moves no row's η except those of rows whose response
 is at an end of its range, and moves those toward that end (Albert and Anderson, 1984; Santos Silva
 and Tenreyro, 2010, for counts). The fit shows which rows could be such. Directions that leave the
-other rows alone form a small space, and linear programs search it.
+other rows alone form a space that is small or falls into small parts, and `cones` searches each.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy import sparse
 
 from rmle.arrays import Floats, Integers
+from rmle.engine.cones import Verdict, cleaned, judge, judge_in_memory
 from rmle.engine.irls import SLIGHT
 from rmle.engine.layout import Spread
-from rmle.engine.least_squares import stacked_qr
-from rmle.engine.linear_programs import TOLERANCE, maximise
+from rmle.engine.linear_programs import Rows
 from rmle.engine.observations import Block, Observations
 from rmle.engine.problem import Problem
 from rmle.engine.rank import find_rank
@@ -27,8 +27,8 @@ from rmle.families.family import Family
 from rmle.sources.threads import add
 
 _FITTED_EXACTLY = 1e-6
-_STRICT = 100 * TOLERANCE
-_MOST_TO_TELL_APART = 40
+_ROUNDING = 1e-12
+_MOST_KINDS, _MOST_CELLS, _CELLS_AT_ONCE = 100_000, 30_000_000, 4_000_000
 
 
 class Separation(NamedTuple):
@@ -51,30 +51,98 @@ class _Suspects:
     spread_step: Spread
 
     def __call__(self, block: Block) -> Floats:
-        y, eta = block.outcome.y, block.eta(self.spread)
-        sides = self.family.sides(y) * (block.prior_weights() > 0)
-        arrived = np.abs(y - self.family.link_functions.linkinv(eta)) < _FITTED_EXACTLY
-        return sides * (arrived | (sides * block.x.times(self.spread_step) > SLIGHT))
+        family, y = self.family, block.outcome.y
+        mu, sides = family.link_functions.linkinv(block.eta(self.spread)), family.sides(y)
+        arrived = np.abs(y - mu) < _FITTED_EXACTLY
+        sides *= arrived | (sides * block.x.times(self.spread_step) > SLIGHT)
+        if family.variance_functions.mu_range[0] == -np.inf:
+            # Squared errors stay finite at an end, so its neighbours can drag any row there.
+            sides = np.where(sides, sides, family.sides(mu + _FITTED_EXACTLY * (mu - y)))
+        return sides * (block.prior_weights() > 0)
+
+
+class _Kinds(NamedTuple):
+    """One suspect for each way of moving, told apart by `keys`, and how many move that way."""
+
+    keys: Any
+    counts: Floats
+    sides: Floats
+    predictors: list[Any]
+
+    def distinct(self) -> _Kinds:
+        keys, firsts, kinds = np.unique(self.keys, return_index=True, return_inverse=True)
+        predictors = [predictor[..., firsts] for predictor in self.predictors]
+        return _Kinds(keys, np.bincount(kinds, self.counts), self.sides[firsts], predictors)
 
 
 @dataclass(frozen=True, slots=True)
-class _Cone:
-    """The suspects as unit rows a. A direction t @ `basis` is allowed if every a · t ≥ 0."""
+class _Space:
+    """Directions `null` that move only suspects. `lengths` are those of the model's columns."""
 
+    observations: Observations
     suspects: _Suspects
-    basis: Floats
+    null: Floats
+    lengths: Floats
 
-    def moves(self, block: Block) -> Floats:
-        sides = self.suspects(block)
-        rows = np.flatnonzero(sides)
-        x = block.x.expanded(rows)
-        moves = self.basis @ x
-        is_real = np.abs(moves) > 1e-12 * (np.abs(self.basis) @ np.abs(x))
-        return (moves * is_real * sides[rows])[:, is_real.any(axis=0)]
+    def rounding(self, directions: Floats) -> Floats:
+        return _ROUNDING * (np.abs(directions) @ self.lengths)[:, None]
 
-    def __call__(self, block: Block) -> Floats:
-        moves = self.moves(block)
-        return (moves / np.linalg.norm(moves, axis=0)).T
+    def mover(self, directions: Floats) -> Any:
+        """Gives the suspects of a block that move at all, their sides, and their moves."""
+        suspects, rounding = self.suspects, self.rounding(directions)
+        spread = self.observations.layout.spread(directions)
+
+        def on_block(block: Block) -> Any:
+            sides, moves = suspects(block), block.x.times(spread)
+            moves *= np.abs(moves) > rounding
+            rows = np.flatnonzero((sides != 0) & moves.any(axis=0))
+            return rows, sides[rows], moves[:, rows] * sides[rows]
+
+        return on_block
+
+    def streamed(self) -> Rows:
+        mover = self.mover(self.null)
+
+        def rows_of(block: Block) -> Floats:
+            rows, _, moves = mover(block)
+            return np.column_stack([moves.T, np.ones(len(rows))])
+
+        return lambda task, combine: self.observations.fold(
+            lambda block: task(rows_of(block)), combine, expands=len(self.null) > 30
+        )
+
+    def kinds(self) -> _Kinds | None:
+        """`None` if there are too many. Rows that three random directions move alike are alike."""
+        mover = self.mover(np.random.default_rng(0).normal(size=(3, len(self.null))) @ self.null)
+
+        def on_block(block: Block) -> _Kinds:
+            rows, sides, moves = mover(block)
+            moves = (moves / np.linalg.norm(moves, axis=0)).round(13)
+            picked = [predictor[..., block.rows][..., rows] for predictor in block.part.predictors]
+            return _Kinds(moves[0] + 1j * moves[1], np.ones(len(rows)), sides, picked).distinct()
+
+        def merge(left: _Kinds, right: _Kinds) -> _Kinds:
+            if len(left.keys) > _MOST_KINDS:
+                return left
+            joined = [np.append(*pair) for pair in zip(left[:3], right[:3])]
+            picked = [np.append(a, b, axis=-1) for a, b in zip(left.predictors, right.predictors)]
+            return _Kinds(joined[0], joined[1], joined[2], picked).distinct()
+
+        kinds = self.observations.fold(on_block, merge)
+        return None if len(kinds.keys) > _MOST_KINDS else kinds
+
+    def moves_of(self, kinds: _Kinds) -> Any:
+        """The sparse (kinds × directions) matrix of moves, unless it is too full to be held."""
+        null, rounding, pieces = sparse.csr_array(self.null), self.rounding(self.null), []
+        at_once, n_kinds = _CELLS_AT_ONCE // len(self.lengths), len(kinds.keys)
+        for start in range(0, n_kinds, at_once):
+            rows = slice(start, min(start + at_once, n_kinds))
+            moves = null @ self.observations.design.expand(kinds.predictors, rows)
+            moves *= (np.abs(moves) > rounding) * kinds.sides[rows]
+            pieces.append(sparse.csr_array(moves.T))
+            if sum(piece.nnz for piece in pieces) > _MOST_CELLS:
+                return None
+        return sparse.vstack(pieces, format="csr")
 
 
 def find_separation(problem: Problem, coefficients: Floats, step: Floats) -> Separation | None:
@@ -91,102 +159,49 @@ def find_separation(problem: Problem, coefficients: Floats, step: Floats) -> Sep
     if not len(null):
         return None
     lengths = _column_lengths(observations)
-    null = _cleaned(null, lengths)
-    # Make the suspects' moves orthonormal, so that no tolerance depends on the data's units.
-    upper = stacked_qr(observations, _Cone(suspects, null).moves)
-    if len(upper) < len(null) or not upper.diagonal().all():
-        return None
-    cone = _Cone(suspects, linalg.solve_triangular(upper, null, trans="T"))
-    guesses = np.linalg.lstsq(
-        (cone.basis * lengths).T, (np.array([step, coefficients]) * lengths).T
-    )
-    direction = _widest_direction(observations, cone, guesses[0].T)
-
-    def split(block: Block) -> Any:
-        rows = cone(block)
-        stuck = rows[rows @ direction <= _STRICT]
-        return len(rows) - len(stuck), stuck.T @ stuck
-
-    n_rows, stuck = observations.fold(split, add, expands=True)
-    if not n_rows:
-        return None
-    if stuck.any():
-        free = linalg.null_space(stuck, rcond=1e-12)
-        cone = _Cone(suspects, _cleaned(free.T @ cone.basis, lengths))
-    unknown = np.flatnonzero(cone.basis.any(axis=0))
-    infinite = _necessary(observations, cone, unknown)
-    return Separation(infinite, np.setdiff1d(unknown, infinite), n_rows) if len(unknown) else None
+    # Each null vector ends in a column that the others lack, which gives coordinates at no cost.
+    own = len(lengths) - 1 - (null[:, ::-1] != 0).argmax(axis=1)
+    scales = np.abs(null) @ lengths
+    null = cleaned(null * lengths / scales[:, None]) / lengths
+    guesses = np.array([step, coefficients, coefficients + 10 * step])[:, own] * scales
+    unknown, needed = np.zeros((2, len(lengths)), dtype=bool)
+    n_rows, suffice = 0, True
+    for columns, verdict in _verdicts(_Space(observations, suspects, null, lengths), guesses):
+        if verdict:
+            unknown[columns], needed[columns] = verdict.unknown, verdict.needed
+            n_rows, suffice = n_rows + verdict.n_rows, suffice and verdict.needed_suffice
+    infinite = needed if suffice else unknown
+    found = Separation(np.flatnonzero(infinite), np.flatnonzero(unknown & ~infinite), n_rows)
+    return found if infinite.any() else None
 
 
 def _column_lengths(observations: Observations) -> Floats:
-    sums = observations.fold(lambda block: block.x.gram(1.0), add)
-    return np.sqrt(observations.layout.gram(sums).diagonal())
+    """Their lengths on the rows that carry weight, or 1 for a column that is zero there."""
+    sums = observations.fold(lambda block: block.x.gram(np.sign(block.prior_weights())), add)
+    squares = observations.layout.gram(sums).diagonal()
+    return np.sqrt(np.where(squares > 0, squares, 1))
 
 
-def _cleaned(directions: Floats, lengths: Floats) -> Floats:
-    """Directions without the entries that are only rounding."""
-    sizes = np.abs(directions) * lengths
-    return directions * (sizes > 1e-9 * sizes.max(axis=1, keepdims=True))
+def _verdicts(space: _Space, guesses: Floats) -> Iterator[tuple[Any, Verdict | None]]:
+    """The columns and the verdict of each set of directions that shares no row or column."""
+    from scipy.sparse.csgraph import connected_components  # ordinary fits never come here
 
-
-def _widest_direction(observations: Observations, cone: _Cone, guesses: Floats) -> Floats:
-    """An allowed direction that moves every row that any allowed direction moves."""
-    guesses = guesses / np.abs(guesses).max(axis=1, keepdims=True)
-    least = observations.fold(
-        lambda block: (cone(block) @ guesses.T).min(axis=0, initial=np.inf),
-        np.minimum,
-        expands=True,
-    )
-    if (least > _STRICT).any():
-        return guesses[np.argmax(least > _STRICT)]
-    direction = np.zeros(len(cone.basis))
-    # Each round moves rows that the earlier ones left, so it adds a dimension.
-    for _ in range(len(direction)):
-        unmoved = observations.fold(_sum_of_unmoved(cone, direction), add, expands=True)
-        size = np.abs(unmoved).max()
-        constraints = _with_columns(cone, 0)
-        found = (
-            maximise(observations, constraints, unmoved / size, [(-1, 1)] * len(direction))
-            if size
-            else None
-        )
-        if found is None:
-            break
-        direction = direction + found
-    return direction
-
-
-def _sum_of_unmoved(cone: _Cone, direction: Floats) -> Callable[[Block], Floats]:
-    def on_block(block: Block) -> Floats:
-        rows = cone(block)
-        return rows[rows @ direction <= _STRICT].sum(axis=0)
-
-    return on_block
-
-
-def _with_columns(cone: _Cone, *constants: float) -> Callable[[Block], Floats]:
-    def constraints(block: Block) -> Floats:
-        rows = cone(block)
-        return np.hstack([rows, np.broadcast_to(constants, (len(rows), len(constants)))])
-
-    return constraints
-
-
-def _necessary(observations: Observations, cone: _Cone, unknown: Integers) -> Integers:
-    """The columns without which the rows are not all separated, if those alone separate them."""
-    size = len(cone.basis)
-    if size in (0, 1) or len(unknown) > _MOST_TO_TELL_APART:
-        return unknown
-
-    def separates_without(columns: Any) -> bool:
-        zero = cone.basis.T[columns]
-        zero = np.column_stack(
-            [zero / np.abs(zero).max(axis=1, keepdims=True), np.zeros(len(zero))]
-        )
-        margin, bounds = np.append(np.zeros(size), 1), [(-1, 1)] * (size + 1)
-        return maximise(observations, _with_columns(cone, -1, 0), margin, bounds, zero) is not None
-
-    needless = [column for column in unknown if separates_without([column])]
-    if len(needless) > 1 and not separates_without(needless):
-        return unknown
-    return np.setdiff1d(unknown, needless)
+    basis, kinds = space.null * space.lengths, space.kinds()
+    if kinds and not len(kinds.keys):
+        return
+    moves = space.moves_of(kinds) if kinds else None
+    if kinds and moves is not None:
+        links = sparse.hstack([moves.T != 0, sparse.csr_array(basis != 0)], format="csr")
+        n_parts, parts = connected_components(sparse.block_array([[None, links], [links.T, None]]))
+        of_direction, of_row, of_column = np.split(parts, np.cumsum([len(basis), moves.shape[0]]))
+        sizes = np.bincount(of_direction, minlength=n_parts)
+        if (sizes * np.bincount(of_row, minlength=n_parts)).max() <= _MOST_CELLS:
+            for part in np.flatnonzero(sizes):
+                directions, rows, columns = (
+                    np.flatnonzero(each == part) for each in (of_direction, of_row, of_column)
+                )
+                own = np.column_stack([moves[rows][:, directions].toarray(), kinds.counts[rows]])
+                own_basis = basis[np.ix_(directions, columns)]
+                yield columns, judge_in_memory(own, own_basis, guesses[:, directions])
+            return
+    yield slice(None), judge(space.streamed(), basis, guesses)

@@ -13,7 +13,14 @@ from rmle.engine.least_squares import Triangle, cholesky, least_rcond
 from rmle.engine.observations import Block, Observations
 from rmle.engine.problem import Problem
 from rmle.engine.rank import find_rank
-from rmle.engine.recovery import MOST_ITERATIONS, nears_edge, recover
+from rmle.engine.recovery import (
+    MOST_ITERATIONS,
+    Recovery,
+    nears_edge,
+    no_valid_start,
+    on_plateau,
+    recover,
+)
 from rmle.engine.separation import Separation, find_separation
 from rmle.families.family import Family
 
@@ -68,10 +75,39 @@ def solve(
         problem.held[list(held)] = list(held.values())
         problem.columns = np.setdiff1d(np.arange(len(problem.held)), list(held))
     with np.errstate(all="ignore"), observations.working_alone():
+        if not len(problem.held):
+            return _without_columns(problem)
         problem, path = _follow_r(problem, start, control)
         if path and path.converged and _is_plain_maximum(problem, path, control):
             return _solution(problem, path)
-        return _mend(problem, path, control)
+        solution = _mend(problem, path, control)
+        if solution.separation and _shows_rounding(problem):
+            unfused = replace(family.link_functions, canonical_for=None)
+            plain = replace(problem, family=replace(family, link_functions=unfused))
+            path = _follow_r(plain, start, replace(control, trace=False))[1]
+            if path and abs(path.deviance - solution.deviance) <= 1e-3 * control.tolerance(
+                path.deviance
+            ):
+                return _solution(plain, path, separation=solution.separation)
+        return solution
+
+
+def _shows_rounding(problem: Problem) -> bool:
+    """Whether the table has digits that R owes to the rounding of 1 - μ in its longer formulas."""
+    family, is_small = problem.family, problem.n_used * len(problem.held) <= 200_000
+    is_bounded = np.isfinite(family.variance_functions.mu_range).all()
+    return bool(is_small and is_bounded and family.is_canonical)
+
+
+def _without_columns(problem: Problem) -> Solution:
+    state = problem.at(problem.held)
+    if not state.usable:
+        raise no_valid_start(problem.family)
+    triangle, effects = problem.factorize(state)
+    deviance = state.measures.deviance
+    return _solution(
+        problem, Path(problem.held, deviance, triangle, state, state, effects, 0, True)
+    )
 
 
 def _follow_r(
@@ -109,6 +145,8 @@ def _is_plain_maximum(problem: Problem, path: Path, control: Control) -> bool:
     if family.is_linear:
         return True
     if not _is_close(problem, path, control):
+        return False
+    if not family.is_canonical and (not path.descended or on_plateau(problem, path)):
         return False
     if family.has_edge:
         step = path.triangle.solve(path.effects)
@@ -148,19 +186,23 @@ def _separation(problem: Problem, path: Path) -> Separation | None:
 
 def _mend(problem: Problem, path: Path | None, control: Control) -> Solution:
     """Find the maximum another way, and keep R's answer if it turns out to be as good."""
+    family = problem.family
     if path and path.descended:
         if control.maxit is not None and not path.converged and not path.warnings:
             return _solution(problem, path, separation=_separation(problem, path))
-        levelled = path.effects.dot(path.effects) <= 100 * _DEFAULT_CONTROL.tolerance(path.deviance)
-        if levelled and not problem.family.has_edge and (found := _separation(problem, path)):
+        # An estimated dispersion leaves no scale but the deviance's own.
+        scale = path.deviance + 0.1 * (family.dispersion or 0)
+        levelled = path.effects.dot(path.effects) <= 1e-6 * scale
+        is_safe = not (family.has_edge or on_plateau(problem, path))
+        if levelled and is_safe and (found := _separation(problem, path)):
             return _solution(problem, path, separation=found)
-    best, on_edge = recover(problem, path, control.maxit or MOST_ITERATIONS)
+    recovery = recover(problem, path, control.maxit or MOST_ITERATIONS)
+    best, on_edge = recovery.path, recovery.on_edge
     separation = _separation(problem, best)
     if path and not best.converged and control.maxit is not None:
         return _solution(problem, replace(path, converged=False))
     if path and separation:
-        as_good = path.deviance - best.deviance < 1e-6 * (best.deviance + 1)
-        is_right = as_good or (path.descended and not path.warnings)
+        is_right = _is_as_good(problem, path, recovery, control)
     else:
         change = best.coefficients - (path.coefficients if path else 0)
         is_right = bool(path and path.converged and _is_same(problem, path, best, change, control))
@@ -169,6 +211,15 @@ def _mend(problem: Problem, path: Path | None, control: Control) -> Solution:
     if path and path.descended and control.maxit is None:
         best.iterations += path.iterations
     return _solution(problem, best, on_edge, separation)
+
+
+def _is_as_good(problem: Problem, path: Path, recovery: Recovery, control: Control) -> bool:
+    """Whether R's table will do for separated data, whose least deviance is never reached."""
+    best = recovery.path
+    unreached = 1e-6 * (recovery.flat_deviance + (problem.family.dispersion or 0))
+    asked = 10 * control.tolerance(path.deviance) if control.epsilon else 0
+    slight = SLIGHT**2 * problem.dispersion(best.last)
+    return path.deviance - best.deviance <= max(unreached, asked, slight)
 
 
 def _is_same(problem: Problem, path: Path, best: Path, change: Floats, control: Control) -> bool:
@@ -201,7 +252,7 @@ def _solution(
     )
     if (
         family.edge_warning
-        and not path.last.measures.lightest > 1e-9
+        and (on_edge or separation or not path.last.measures.lightest > 1e-9)
         and _has_extremes(problem, path)
     ):
         warnings = [*warnings, family.edge_warning]

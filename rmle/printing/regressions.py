@@ -135,7 +135,7 @@ def _(summary: LinearSummary) -> str:
         *_coefficient_lines(summary),
         "",
         f"Residual standard error: {_rounded(summary.sigma)} on {df} degrees of freedom",
-        *_deleted(fit),
+        *_deleted(fit) * bool(fit.rank),
     ]
     if summary.fstatistic is not None:
         value, df_model = summary.fstatistic.iloc[0], int(summary.fstatistic.iloc[1])

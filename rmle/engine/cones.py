@@ -1,0 +1,143 @@
+"""Which of some rows a direction can move forward, and which coefficients it needs for that.
+
+A direction t is allowed if a · t ≥ 0 for every row a, and it changes the coefficients by t @ basis.
+Each row comes with a last entry that says how many rows of the data it stands for.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from rmle.arrays import Floats, Mask
+from rmle.engine.linear_programs import TOLERANCE, Rows, in_memory, mapped, maximise
+from rmle.sources.threads import add
+
+_STRICT = 100 * TOLERANCE
+# With more directions than this, the coefficients are not told apart by a linear program each.
+_MOST_DIRECTIONS = 150
+
+
+class Verdict(NamedTuple):
+    """How many rows can be moved, and the coefficients that some allowed direction changes.
+
+    Without any one of those that are `needed`, the rows cannot all be moved.
+    """
+
+    n_rows: int
+    unknown: Mask
+    needed: Mask
+    needed_suffice: bool
+
+
+def cleaned(directions: Floats) -> Floats:
+    """Directions without the entries that are only rounding."""
+    sizes = np.abs(directions)
+    return directions * (sizes > 1e-9 * sizes.max(axis=1, keepdims=True, initial=0))
+
+
+def judge_in_memory(rows: Floats, basis: Floats, guesses: Floats) -> Verdict | None:
+    """As `judge`, but with no search if the rows are independent, as levels of a factor are."""
+    size, distinct = len(basis), _unit(rows[:, :-1])
+    if len(rows) > size:
+        distinct = distinct[_kinds(distinct)[0]]
+    if len(distinct) != size:
+        return judge(in_memory(rows), basis, guesses)
+    # Direction i of this basis moves row i alone, and every row has to move forward.
+    basis = cleaned(np.linalg.solve(distinct.T, basis))
+    rises, falls = (basis > 0).any(axis=0), (basis < 0).any(axis=0)
+    needless = rises & falls
+    suffice = not needless.any() or _separates(in_memory(np.eye(size)), basis[:, needless])
+    return Verdict(int(rows[:, -1].sum()), rises | falls, rises ^ falls, suffice)
+
+
+def judge(rows: Rows, basis: Floats, guesses: Floats) -> Verdict | None:
+    """The verdict, or `None` if no row can move. Each guess is a direction that may move all."""
+    is_small = len(basis) <= _MOST_DIRECTIONS
+    if is_small:
+        # Make the moves orthonormal, so that no tolerance depends on the data's units.
+        upper = rows(
+            lambda some: np.linalg.qr(_unit(some[:, :-1]), mode="r"),
+            lambda above, below: np.linalg.qr(np.vstack([above, below]), mode="r"),
+        )
+        if len(upper) < len(basis) or not upper.diagonal().all():
+            return None
+        change = linalg.solve_triangular(upper, np.eye(len(upper)))
+        rows, basis, guesses = _changed(rows, change), change.T @ basis, guesses @ upper.T
+    direction = _widest_direction(_moves(rows), guesses)
+
+    def split(some: Floats) -> Any:
+        moves = _unit(some[:, :-1])
+        is_moved = moves @ direction > _STRICT
+        stuck = moves[~is_moved]
+        return some[is_moved, -1].sum(), stuck.T @ stuck if len(stuck) else 0.0
+
+    n_rows, stuck = rows(split, add)
+    if not n_rows:
+        return None
+    if np.any(stuck):
+        free = linalg.null_space(stuck, rcond=1e-12)
+        rows = mapped(rows, lambda some: some[_unit(some[:, :-1]) @ direction > _STRICT])
+        rows, basis = _changed(rows, free), cleaned(free.T @ basis)
+    unknown = basis.any(axis=0)
+    needless = np.zeros(len(unknown), dtype=bool)
+    if is_small and len(basis) > 1:
+        needless[unknown] = _needless(_moves(rows), basis[:, unknown])
+    suffice = needless.sum() < 2 or _separates(_moves(rows), basis[:, needless])
+    return Verdict(int(n_rows), unknown, unknown & ~needless, suffice)
+
+
+def _unit(rows: Floats) -> Floats:
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def _moves(rows: Rows) -> Rows:
+    return mapped(rows, lambda some: _unit(some[:, :-1]))
+
+
+def _changed(rows: Rows, change: Floats) -> Rows:
+    return mapped(rows, lambda some: np.column_stack([some[:, :-1] @ change, some[:, -1]]))
+
+
+def _with_columns(moves: Rows, *constants: float) -> Rows:
+    return mapped(moves, lambda some: np.hstack([some, np.tile(constants, (len(some), 1))]))
+
+
+def _kinds(rows: Floats) -> tuple[Any, Any]:
+    """The first of each set of equal unit rows, and each row's set."""
+    return np.unique(rows.round(12) + 0.0, axis=0, return_index=True, return_inverse=True)[1:]
+
+
+def _widest_direction(moves: Rows, guesses: Floats) -> Floats:
+    """An allowed direction that moves every row that any allowed direction moves."""
+    guesses = guesses / np.abs(guesses).max(axis=1, keepdims=True)
+    least = moves(lambda some: (some @ guesses.T).min(axis=0, initial=np.inf), np.minimum)
+    if (least > _STRICT).any():
+        return guesses[np.argmax(least > _STRICT)]
+    direction = np.zeros(guesses.shape[1])
+    # Each round moves rows that the earlier ones left, so it adds a dimension.
+    for _ in range(len(direction)):
+        unmoved = moves(lambda some, t=direction: some[some @ t <= _STRICT].sum(axis=0), add)  # type: ignore[misc]
+        if not (size := np.abs(unmoved).max()):
+            break
+        found = maximise(_with_columns(moves, 0), unmoved / size, [(-1, 1)] * len(direction))
+        if found is None:
+            break
+        direction = direction + found
+    return direction
+
+
+def _needless(moves: Rows, basis: Floats) -> Mask:
+    """The columns without each of which the rows can still all be moved."""
+    firsts, kinds = _kinds(_unit(basis.T))
+    return np.array([_separates(moves, basis[:, [first]]) for first in firsts])[kinds.ravel()]
+
+
+def _separates(moves: Rows, held: Floats) -> bool:
+    """Whether some direction moves every row, and has no part along any column of `held`."""
+    size = len(held)
+    zero = np.column_stack([_unit(held.T), np.zeros(held.shape[1])])
+    margin, bounds = np.append(np.zeros(size), 1), [(-1, 1)] * (size + 1)
+    return maximise(_with_columns(moves, -1, 0), margin, bounds, zero) is not None
