@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +17,7 @@ from rmle.conditions import match_arg, warn
 from rmle.criteria import chosen_parameters, interval_labels, wald_interval
 from rmle.engine.least_squares import cholesky
 from rmle.engine.problem import Problem
+from rmle.engine.solve import Solution
 from rmle.generics import coef, confint, vcov
 from rmle.inference.submodels import MOST_ROWS_FOR_R_STARTS, Submodel, is_regular, score_statistic
 from rmle.likelihood.interpolation import profile_limits
@@ -27,7 +30,8 @@ from rmle.sources.progress import Progress, print_above
 _STEPS_IF_NORMAL, _MOST_STEPS = 5, 9
 # A limit that R reads off its spline stands, unless the signed root there is further off than this.
 _LARGEST_MISS = 0.05
-_MOST_DOUBLINGS, _MOST_TRIALS = 14, 80
+_FLAT = 1e-2
+_MOST_DOUBLINGS, _MOST_TRIALS = 20, 120
 
 
 @confint.register
@@ -72,6 +76,7 @@ class _Profile:
     column: int
     by_score: bool
     roots: dict[float, float] = field(default_factory=dict)
+    invalid: set[float] = field(default_factory=set)
     trail: dict[float, Floats] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -92,8 +97,10 @@ class _Profile:
         if self.fit.family.is_linear or self.centre + self.error == self.centre:
             return list(self.centre + cutoffs * self.error)
         separation = self.fit.solution.separation
-        if separation and self.column in (*separation.infinite, *separation.undetermined):
-            return self._limits_of_infinite(cutoffs, self.column in separation.infinite)
+        if separation and self.column in separation.infinite:
+            return [self._limit_of_infinite(cutoff) for cutoff in cutoffs]
+        if separation and self.column in separation.undetermined:
+            return [-math.inf, math.inf]
         reach = _reach(self.fit, level)
         step = reach / _STEPS_IF_NORMAL
         for side in (-1, 1):
@@ -107,49 +114,50 @@ class _Profile:
         return [
             limit
             if math.isfinite(limit) and (is_even or abs(self.root(limit) - cutoff) < _LARGEST_MISS)
-            else self._solved_limit(cutoff, self.error)
+            else self._solved_limit(cutoff, self.centre, self.error)
             for limit, cutoff in zip(limits, cutoffs)
         ]
 
-    def _limits_of_infinite(self, cutoffs: Floats, has_sign: bool) -> list[float]:
-        """The estimate and its error tell only where the iteration stopped, so search afresh."""
-        stride = min(self.error, abs(self.centre) / 4 or self.error)
-        return [
-            math.copysign(math.inf, cutoff)
-            if has_sign and cutoff * self.centre > 0
-            else self._solved_limit(cutoff, stride)
-            for cutoff in cutoffs
-        ]
+    def _limit_of_infinite(self, cutoff: float) -> float:
+        """The estimate and its error tell only where the iteration stopped, so search from 0."""
+        # If the other columns separate the same rows, this one may have any value at all.
+        if cutoff * self.centre > 0 or abs(self.root(0.0)) < _FLAT:
+            return math.copysign(math.inf, cutoff)
+        return self._solved_limit(cutoff, 0.0, abs(self.centre) / 1024)
 
-    def _solved_limit(self, cutoff: float, scale: float) -> float:
+    def _solved_limit(self, cutoff: float, origin: float, scale: float) -> float:
         """Where the root meets `cutoff`, or else the end of the valid region, finite or not."""
-        inside, stride = self.centre, math.copysign(scale, cutoff)
-        is_bounded = False
+
+        def miss(value: float) -> float:
+            return self.root(value) - cutoff
+
+        near, is_bounded = origin, False
+        if math.isnan(miss(near)):
+            return math.nan
+        stride = -math.copysign(scale, miss(near))
+        # On a boundary the standard error may be next to nothing, and so is no guide to distance.
+        farthest = math.inf if self.fit.boundary else scale * 2**_MOST_DOUBLINGS
         for _ in range(_MOST_TRIALS):
-            root = self.root(inside + stride)
-            if abs(root) >= abs(cutoff):
-                misses = self.root(inside) - cutoff, root - cutoff
-                return brent_root(
-                    lambda value: self.root(value) - cutoff,
-                    (inside, inside + stride), misses, 1e-8 * scale, 100,
-                ).location  # fmt: skip
-            is_bounded |= math.isnan(root)
-            inside += 0 if math.isnan(root) else stride
+            far = near + stride
+            if miss(near) * miss(far) <= 0:
+                misses = miss(near), miss(far)
+                return brent_root(miss, (near, far), misses, 1e-8 * abs(stride), 100).location
+            is_bounded |= far not in self.roots
+            near = far if far in self.roots else near
             stride *= 0.5 if is_bounded else 2
-            if abs(stride) > scale * 2**_MOST_DOUBLINGS:
-                return math.copysign(math.inf, cutoff)
-            if abs(stride) < scale * 1e-8:
+            if abs(stride) > farthest:
+                return math.copysign(math.inf, stride)
+            if abs(stride) < 1e-8 * max(scale, abs(near - origin)):
                 break
-        return inside
+        return near if is_bounded and self.fit.family.has_edge else math.nan
 
     def root(self, value: float) -> float:
         """The signed root at `value`; NaN if no valid model has that coefficient."""
         if value in self.roots:
             return self.roots[value]
         fit = self.fit
-        try:
-            found = fit.refit(start=self._start(value), held=self.aliased | {self.column: value})
-        except ValueError:
+        if value in self.invalid or (found := self._refit(value)) is None:
+            self.invalid.add(value)
             return math.nan
         rise = (found.deviance - fit.deviance) / fit.dispersion
         if rise < -1e-3 - 10 * fit.control.tolerance(fit.deviance) / fit.dispersion:
@@ -157,8 +165,6 @@ class _Profile:
                 "profiling has found a better solution, so original fit had not converged; fit "
                 f"again with a larger 'maxit', or from {fit.design.names[self.column]} = {value:g}"
             )
-        if not found.converged:
-            warn("glm.fit: algorithm did not converge at a point of the profile")
         if self.by_score:
             at = Submodel(self.estimated, found.deviance, found.coefficients, found.weights_at)
             rise = (
@@ -170,13 +176,34 @@ class _Profile:
         self.trail[value] = found.coefficients
         return self.roots[value]
 
+    def _refit(self, value: float) -> Solution | None:
+        # With no inner maximum, no one start is safe from a first step that overshoots.
+        starts = [self._start(value)] if is_regular(self.fit) else [None, *self._chord(value)]
+        solutions = []
+        for start in starts:
+            with suppress(ValueError):
+                held = self.aliased | {self.column: value}
+                solutions.append(self.fit.refit(start=start, held=held))
+        found = min(solutions, key=lambda solution: solution.deviance, default=None)
+        if found and not (found.converged or found.separation):
+            warn("glm.fit: algorithm did not converge at a point of the profile")
+        return found
+
+    def _chord(self, value: float) -> list[Floats]:
+        """The coefficients at `value` on the line through its neighbours, if it has two."""
+        seen = sorted(self.trail)
+        if len(seen) < 2:
+            return []
+        place = min(max(bisect(seen, value), 1), len(seen) - 1)
+        low, high = seen[place - 1], seen[place]
+        part = (value - low) / (high - low)
+        return [(1 - part) * self.trail[low] + part * self.trail[high]]
+
     def _start(self, value: float) -> Floats | None:
         fit = self.fit
-        if not is_regular(fit):
-            return None
         nearest = min(self.trail, key=lambda seen: abs(seen - value))
         known = self.trail[nearest]
-        if fit.n_used > MOST_ROWS_FOR_R_STARTS:
+        if fit.n_used > MOST_ROWS_FOR_R_STARTS and not self.by_score:
             # The parabola that leaves the estimate along `slopes` and passes through `known`.
             estimate, ahead, behind = (
                 self.trail[self.centre],

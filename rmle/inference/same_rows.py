@@ -47,8 +47,12 @@ def _difference(first: Regression, second: Regression) -> str | None:
                 return f"only model 1 has the rows {listing(missing[:1000], 5)}"
         if in_step:
             return None
-    sums = [fit.observations.fold(_response_sums, add) for fit in (first, second)]
-    return None if np.allclose(*sums, rtol=1e-9, atol=0) else "the values of the response differ"
+    sums, others = (fit.observations.fold(_response_sums, add) for fit in (first, second))
+    return (
+        None
+        if np.allclose(sums, others, rtol=1e-9, atol=0)
+        else "the values of the response differ"
+    )
 
 
 def _all_labels(frame: Frame) -> pd.Index:

@@ -42,7 +42,8 @@ def extractAIC(fit: Any, scale: float = 0, k: float = 2) -> Floats:
         return np.array([edf, k * edf - fit.twologlik])
     if isinstance(fit, GlmFit):
         return np.array([edf, fit.aic + (k - 2) * edf])
-    return np.array([edf, _normal_misfit(fit.deviance, n_rows, scale) + k * edf])
+    rss = fit.deviance if fit.df_residual else 0.0  # what a saturated fit leaves is rounding
+    return np.array([edf, _normal_misfit(rss, n_rows, scale) + k * edf])
 
 
 def check_criterion(verb: str, fit: Any, scale: Any, k: Any) -> None:
@@ -116,7 +117,8 @@ def add1(
         added = add_scope(object.terms, upper)
         sources = [term_source(upper, label) for label in added]
     else:
-        sources = added = _labels(scope)
+        added = _labels(scope)
+        sources = [f"({label})" for label in added]
     if not added:
         raise ValueError(f"no terms in scope for adding to object: {scope!r} has none that is new")
     return additions(object, dict(zip(added, sources)), scale, test, k, data, env)
@@ -250,6 +252,8 @@ class _Changes:
         # A change that leaves the rank as it is leaves the model as it is.
         models = [base, *(base if model.rank == base.rank else model for model in self.models)]
         ranks, deviances = np.array([(model.rank, model.deviance) for model in models]).T
+        if is_lm:
+            deviances[ranks == self.submodels.n_used] = 0
 
         def changes(values: Floats) -> Floats:
             return np.append(np.nan, np.maximum(sign * (values[1:] - values[0]), 0))
@@ -271,6 +275,7 @@ class _Changes:
             self._warn_of_fixed_dispersion()
             df_scale = self.submodels.n_used - (ranks if self.adds else ranks[0])
             variances = (deviances if self.adds else deviances[0]) / df_scale
+            variances = np.where(df_scale > 0, variances, np.nan)
             ratios = testable(changes(deviances) / df / variances, df)
             columns |= {"F value": ratios, "Pr(>F)": f_tail(ratios, df, df_scale)}
         elif test != "none":

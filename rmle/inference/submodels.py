@@ -136,7 +136,7 @@ def _projected(whole: Solution, columns: Integers) -> Submodel:
     coefficients = np.zeros(len(whole.coefficients))
     lost = upper[:, ~is_kept] @ whole.coefficients[estimated[~is_kept]]
     if len(columns):
-        factor = np.linalg.qr(np.column_stack([upper[:, is_kept], lost]), mode="r")
+        factor = linalg.qr(np.column_stack([upper[:, is_kept], lost]), mode="r")[0]
         n = len(columns)
         shift = linalg.solve_triangular(factor[:n, :n], factor[:n, n], check_finite=False)
         coefficients[columns], lost = whole.coefficients[columns] + shift, factor[n:, n]

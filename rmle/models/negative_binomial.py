@@ -25,6 +25,7 @@ _ARGUMENTS = frozenset(
     | {"contrasts", "offset", "init_theta", "link", "env", "epsilon", "maxit", "trace"}
 )
 _MOST_ALTERNATIONS = 100
+_RAN_OFF = "iteration limit reached"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +43,13 @@ class NegativeBinomialFit(GlmFit):
     @property
     def n_parameters(self) -> int:
         return self.rank + 1
+
+    def caveats(self) -> list[str]:
+        infinite_theta = (
+            "No finite maximum exists: theta is infinite, since the counts are not overdispersed. "
+            "Its value is where the iteration stopped, and the fit is that of family=poisson."
+        )
+        return super().caveats() + [infinite_theta] * (self.th_warn == _RAN_OFF)
 
 
 def glm_nb(
@@ -110,12 +118,12 @@ def fit_glm_nb(call: ModelCall, scope: Scope, arguments: Mapping[str, Any]) -> N
         fit.family, control, fit.observations, fit.solution, fit.n_used,
         float(theta.value), float(theta.error), problem,
     )  # fmt: skip
-    for message in filter(None, (*fit.solution.warnings, *result.caveats(), problem)):
+    for message in filter(None, (*fit.solution.warnings, problem, *result.caveats())):
         warn(message)
     return result
 
 
-def _family(theta: float, link: Any) -> Family:
+def _family(theta: Any, link: Any) -> Family:
     return replace(negative_binomial(float(theta), link), dispersion=1.0)
 
 
@@ -136,10 +144,7 @@ def _alternate(fit: GlmFit, link: Any, control: Control) -> tuple[GlmFit, Theta,
                 f"2(Ls - Lm) = {format_number(fit.deviance)}"
             )
         if count > 1 and earlier.is_infinite and theta.is_infinite:
-            return fit, theta, (
-                "iteration limit reached: theta has no finite maximum, since the counts are not "
-                "overdispersed. It is infinite, which is the Poisson model; use family=poisson"
-            )  # fmt: skip
+            return fit, theta, _RAN_OFF
         # A large θ is not known to eight decimals, for rounding, and need not be.
         moved = abs(theta.value - earlier.value) / max(1, 1e-3 * theta.error)
         moved += abs(likelihood - before) / unit

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from rmle.formatting import format_numbers, matrix_text, round, wrap
+from rmle.formatting import format_numbers, matrix_text, round
 from rmle.generics import render
 from rmle.inference.negative_binomial import NegativeBinomialSummary
 from rmle.inference.tables import PlainTable
@@ -27,7 +27,7 @@ def _(summary: NegativeBinomialSummary) -> str:
         f"          Std. Err.:  {shown(fit.SE_theta)} ",
     ]
     if fit.th_warn:
-        lines.append(wrap(f"Warning while fitting theta: {fit.th_warn}", 80))
+        lines.append(f"Warning while fitting theta: {fit.th_warn} ")
     return "\n".join([*lines, "", f" 2 x log-likelihood:  {shown(fit.twologlik, 3)} "])
 
 
