@@ -121,8 +121,8 @@ def learn_frame(
         raise ValueError(_no_rows(schema, survey))
     _learn_kinds(schema, variables, survey)
     if scope.stream:
-        for place, each in enumerate(schema.inputs()):
-            each.has_gaps = place in survey.gaps
+        labels = [each.label for each in schema.inputs()]
+        schema.gapless = frozenset(labels) - {labels[place] for place in survey.gaps}
     return Frame(
         schema,
         scope.source,

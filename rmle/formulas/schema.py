@@ -36,7 +36,6 @@ class Input:
     contrasts: Any = None
     width: int | None = None
     names: tuple[str, ...] | None = None
-    has_gaps: bool = False  # known only of streamed data
 
     def evaluate(self, table: Table, notes: set[str] | None) -> Value:
         try:
@@ -124,7 +123,10 @@ def row_label(row: int, chosen: Integers | None, complete: Mask | None, index: A
 
 @dataclass(slots=True)
 class Schema:
-    """The inputs of a model, in the order response, predictors, offsets, extras."""
+    """The inputs of a model, in the order response, predictors, offsets, extras.
+
+    `gapless` labels the inputs that a survey of streamed data found finite in every row.
+    """
 
     terms: Terms
     response: Input | None
@@ -133,6 +135,7 @@ class Schema:
     extras: Mapping[str, Input] = field(default_factory=dict)
     subset: Input | None = None
     keeps_missing: bool = False
+    gapless: frozenset[str] = frozenset()
 
     def inputs(self) -> Iterator[Input]:
         if self.response:
@@ -149,7 +152,8 @@ class Schema:
     def needing(self, used: Collection[int]) -> Schema:
         """The same rows, for work on only some predictors: others at most tell which to drop."""
         predictors = [
-            each if place in used else _idle(each) for place, each in enumerate(self.predictors)
+            each if place in used else _idle(each, self.gapless)
+            for place, each in enumerate(self.predictors)
         ]
         return replace(self, predictors=predictors)
 
@@ -161,7 +165,7 @@ class Schema:
     def select(self, values: list[Value], subset: Value | None, n_rows: int | None) -> Selection:
         n_rows = self._common_length(values, n_rows)
         values = [v if len(v) == n_rows else v[np.zeros(n_rows, dtype=np.intp)] for v in values]
-        not_finite = _not_finite(values, n_rows)
+        not_finite = self._not_finite(values, n_rows)
         if subset is None and (self.keeps_missing or not not_finite):
             return Selection(values, n_rows, None, None, not_finite)
         incomplete = np.zeros(n_rows, dtype=bool)
@@ -188,6 +192,12 @@ class Schema:
             places = selection.places()
             selection.values = _each(lambda value: value[places], values, len(places))
         return selection
+
+    def _not_finite(self, values: list[Value], n_rows: int) -> list[int]:
+        if not self.gapless:
+            return _not_finite(values, n_rows)
+        places = [i for i, each in enumerate(self.inputs()) if each.label not in self.gapless]
+        return [places[i] for i in _not_finite([values[place] for place in places], n_rows)]
 
     def _common_length(self, values: list[Value], n_rows: int | None) -> int:
         """The number of rows. In a dict of new data, a single value stands for every row."""
@@ -220,10 +230,10 @@ class Schema:
         )
 
 
-def _idle(each: Input) -> Input:
-    if each.has_gaps:
-        return Input(each.label, Apply(_gaps, (each.recipe,), None), each.columns, has_gaps=True)
-    return Input(each.label, Zeros(), frozenset())
+def _idle(each: Input, gapless: frozenset[str]) -> Input:
+    if each.label in gapless:
+        return Input(each.label, Zeros(), frozenset())
+    return Input(each.label, Apply(_gaps, (each.recipe,), None), each.columns)
 
 
 def _gaps(value: Value) -> Floats:

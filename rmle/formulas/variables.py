@@ -44,7 +44,7 @@ class Zeros:
     """Stands in for a variable that no term uses."""
 
     def __call__(self, table: Table, notes: set[str] | None = None) -> Value:
-        return np.zeros(1 if table.n_rows is None else table.n_rows)
+        return np.broadcast_to(0.0, 1 if table.n_rows is None else table.n_rows)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
