@@ -24,10 +24,10 @@ from rmle.sources.threads import fold_items
 T = TypeVar("T")
 
 MOST_COLLECTED = 50_000_000  # values in a result that has some for each row: 400 MB
-_CELLS_PER_BATCH = 2_000_000
+_CELLS_PER_BATCH = 1_000_000
 _FEWEST_ROWS, _MOST_ROWS = 4096, 131_072
-# Each reader holds a batch and a page of each column, so memory would grow with the cores.
-_MOST_READERS = 6
+# A thread holds about 4 MB of pages for each column, so many cores must not all read at once.
+_MOST_OPEN_COLUMNS = 128
 
 
 class ParquetSource(Source):
@@ -92,7 +92,8 @@ class ParquetSource(Source):
     ) -> T | None:
         self._folder.check_unchanged()
         columns = self._settled(names)
-        size = min(max(_CELLS_PER_BATCH // max(len(names), 1), _FEWEST_ROWS), _MOST_ROWS)
+        width = max(len(names), 1)
+        size = min(max(_CELLS_PER_BATCH // width, _FEWEST_ROWS), _MOST_ROWS)
         runs = [(file, groups) for file in self._files for groups in file.runs(size)]
         ended, n_read = threading.Event(), 0
 
@@ -114,7 +115,7 @@ class ParquetSource(Source):
 
         try:
             with one_pass():
-                total = fold_items(on_run, combine, runs, _MOST_READERS)
+                total = fold_items(on_run, combine, runs, max(_MOST_OPEN_COLUMNS // (width + 2), 2))
         except Exception:
             self._folder.check_unchanged()  # a file that is being rewritten can fail in any way
             raise
