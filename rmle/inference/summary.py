@@ -19,6 +19,7 @@ from rmle.language.calls import ModelCall
 from rmle.models.accessors import shown_dispersion
 from rmle.models.fit import GlmFit, LinearFit, Regression, labels
 from rmle.models.rows import FittedRows
+from rmle.sources.progress import PASSES, Progress
 from rmle.sources.quantiles import quantiles, streamed_quantiles
 
 _QUARTILES = (0, 0.25, 0.5, 0.75, 1)
@@ -140,8 +141,9 @@ def _shown_residuals(fit: Regression, residuals: Callable[[FittedRows], Floats])
     if fit.frame.part:
         values = quantiles(fit.per_row(residuals).to_numpy(), _QUARTILES)
     else:
+        total = fit.total_for_summary if isinstance(fit, GlmFit) else fit.total
         values = streamed_quantiles(
-            lambda task, combine: fit.total(lambda rows: task(residuals(rows)), combine), _QUARTILES
+            lambda task, combine: total(lambda rows: task(residuals(rows)), combine), _QUARTILES
         )
     return pd.Series(values, labels(["Min", "1Q", "Median", "3Q", "Max"]))
 
@@ -155,14 +157,14 @@ def summarise_glm(
     show_residuals: bool = True,
 ) -> GlmSummary:
     is_known = dispersion is not None or object.family.dispersion is not None
-    dispersion = shown_dispersion(object, dispersion)
-    table = _coefficient_table(object, dispersion, math.inf if is_known else object.df_residual)
     # A saturated model's residuals are only rounding, and R shows them as zeros.
     kind = FittedRows.deviance_residuals if object.df_residual else _zeros
-    shown = _shown_residuals(object, kind) if show_residuals else None
-    return GlmSummary(
-        object, table, dispersion, shown, correlation, object.null_deviance, object.aic
-    )
+    with Progress("summary", PASSES):
+        shown = _shown_residuals(object, kind) if show_residuals else None
+        dispersion = shown_dispersion(object, dispersion)
+        null_deviance, aic = object.null_deviance, object.aic
+    table = _coefficient_table(object, dispersion, math.inf if is_known else object.df_residual)
+    return GlmSummary(object, table, dispersion, shown, correlation, null_deviance, aic)
 
 
 def _zeros(rows: FittedRows) -> Floats:

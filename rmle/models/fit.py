@@ -126,6 +126,29 @@ class Regression(Printed):
         with np.errstate(all="ignore"):
             return self.observations.fold(lambda block: task(predictor(block)), combine, expands)
 
+    def total_for_summary(
+        self, task: Callable[[FittedRows], Any], combine: Callable[[Any, Any], Any]
+    ) -> Any:
+        """Like `total`. The first such pass also gives the sums that would each cost a stream one."""
+        if self._late_sums:
+            return self.total(task, combine)
+        of_rows, totals = self.family.log_likelihood, self._totals(self.solution)
+
+        def on_rows(rows: FittedRows) -> Any:
+            likelihood = of_rows(rows.block.outcome, rows.mu, totals) if of_rows else math.nan
+            return task(rows), np.array([likelihood, _pearson(rows)])
+
+        total, sums = self.total(on_rows, lambda a, b: (combine(a[0], b[0]), a[1] + b[1]))
+        self._late_sums.update(zip(("log_likelihood", "pearson"), sums.tolist()))
+        return total
+
+    @cached_property
+    def _late_sums(self) -> dict[str, float]:
+        return {}
+
+    def _totals(self, solution: Solution) -> Totals:
+        return Totals(solution.deviance, self.weighted_sums[0], self.n_used)
+
     def per_row(
         self,
         task: Callable[[FittedRows], Floats],
@@ -176,7 +199,7 @@ class Regression(Printed):
             return math.nan
         pearson = self.solution.pearson
         if pearson is None:
-            pearson = self.total(lambda r: r.working_weights() @ np.square(r.working_residuals()))
+            pearson = self._late_sums.get("pearson") or self.total(_pearson)
         return float(pearson / self.df_residual)
 
     @cached_property
@@ -203,7 +226,7 @@ class Regression(Printed):
         family, of_rows = self.family, self.family.log_likelihood
         if of_rows is None:
             return math.nan
-        totals = Totals(solution.deviance, self.weighted_sums[0], self.n_used)
+        totals = self._totals(solution)
         predictor = Predictor.of(family, observations.layout, solution)
         with np.errstate(all="ignore"):
             return float(
@@ -214,7 +237,8 @@ class Regression(Printed):
 
     @cached_property
     def log_likelihood(self) -> float:
-        return self.log_likelihood_of(self.observations, self.solution)
+        known = self._late_sums.get("log_likelihood")
+        return known or self.log_likelihood_of(self.observations, self.solution)
 
     @property
     def n_parameters(self) -> int:
@@ -252,6 +276,10 @@ class Regression(Printed):
     @property
     def df_null(self) -> int:
         return self.n_used - self.design.has_intercept
+
+
+def _pearson(rows: FittedRows) -> float:
+    return float(rows.working_weights() @ np.square(rows.working_residuals()))
 
 
 def _offset(block: Block) -> Floats:
