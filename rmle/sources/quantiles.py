@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rmle.arrays import Floats
+from rmle.sources.progress import PASSES, Progress
 
 # Runs a function on each block of values and combines what it returns.
 Fold: TypeAlias = Callable[[Callable[[Floats], Any], Callable[[Any, Any], Any]], Any]
@@ -23,6 +24,11 @@ def streamed_quantiles(fold: Fold, probabilities: Sequence[float]) -> Floats:
     Floats sort as their bits do, so each pass counts the values by their next bits within the
     groups that hold a wanted rank. That takes three passes as a rule, and never more than four.
     """
+    with Progress("quantiles", PASSES):
+        return _by_counting(fold, probabilities)
+
+
+def _by_counting(fold: Fold, probabilities: Sequence[float]) -> Floats:
     shift = 64 - _BITS_PER_PASS
     groups, counts = fold(_counter(shift, None, 64), _merge)
     if not counts.sum():
