@@ -129,7 +129,7 @@ class Regression(Printed):
     def total_for_summary(
         self, task: Callable[[FittedRows], Any], combine: Callable[[Any, Any], Any]
     ) -> Any:
-        """Like `total`. The first such pass also gives the sums that would each cost a stream one."""
+        """Like `total`. The first such pass also gives sums that would each cost a stream one."""
         if self._late_sums:
             return self.total(task, combine)
         of_rows, totals = self.family.log_likelihood, self._totals(self.solution)
