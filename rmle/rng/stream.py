@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import numbers
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Protocol
 
 import numpy as np
@@ -56,6 +59,17 @@ class Stream:
                 "state": {"key": words[-_STATE_WORDS:], "pos": _STATE_WORDS},
             }
         self._hold(np.empty(0), 0)
+
+    @contextmanager
+    def set_aside(self) -> Iterator[None]:
+        """Put the stream back afterwards, whatever is seeded and drawn meanwhile."""
+        with self.lock:
+            twister = copy.deepcopy(self._twister)
+            state = vars(self) | {"_twister": twister}
+            try:
+                yield
+            finally:
+                vars(self).update(state)
 
     def after_fork(self) -> None:
         """Keep unseeded worker processes from all making the same draws."""
