@@ -12,6 +12,8 @@ from rmle.diagnostics.influence import (
     rstandard,
     rstudent,
 )
+from rmle.diagnostics.screening import influence_measures
+from rmle.diagnostics.simulation import simulate
 
 __all__ = [
     "cooks_distance",
@@ -20,6 +22,8 @@ __all__ = [
     "dfbetas",
     "dffits",
     "hatvalues",
+    "influence_measures",
     "rstandard",
     "rstudent",
+    "simulate",
 ]

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 
 from rmle.arrays import Floats, Mask
 from rmle.conditions import listing, suggestion
@@ -152,3 +153,8 @@ def with_attribute(table: T, name: str, value: Any) -> T:
     """R's `attr(table, name)`, which pandas would otherwise take for a new column."""
     object.__setattr__(table, name, value)
     return table
+
+
+def in_memory(rows: Any) -> Any:
+    """A result by row as pandas, for work that needs all the rows at once."""
+    return rows if isinstance(rows, pd.Series | pd.DataFrame) else rows.compute()

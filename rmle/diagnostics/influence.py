@@ -65,7 +65,11 @@ class Deletion:
 
     @classmethod
     def of(cls, fit: Regression) -> Deletion:
-        is_linear, is_known = isinstance(fit, LinearFit), fit.family.dispersion is not None
+        # R goes by these names, and so studentizes `glm_nb` though its dispersion is fixed too.
+        is_linear, is_known = (
+            isinstance(fit, LinearFit),
+            fit.family.family in ("binomial", "poisson"),
+        )
         return cls(is_linear, is_known, fit.deviance, fit.df_residual, fit.rank, fit.dispersion)
 
     def residuals(self, rows: FittedRows) -> Floats:

@@ -14,19 +14,17 @@ from rmle.conditions import match_arg, warn
 from rmle.engine.observations import Block, Observations
 from rmle.formulas.evaluate import Scope
 from rmle.formulas.frame import Frame
-from rmle.formulas.learning import learn_frame
+from rmle.formulas.learning import NA_ACTIONS, learn_frame
 from rmle.models.fit import LinearFit, Regression
-
-_NA_ACTIONS = ("na.pass", "na.omit", "na.exclude", "na.fail")
 
 
 def rows_to_predict(fit: Regression, newdata: Any, na_action: str, by_term: bool) -> Observations:
     """Under "na.pass" an incomplete row gives NaN; `by_term`, only in the terms that it lacks."""
-    na_action = match_arg("na_action", str(na_action).replace("_", "."), _NA_ACTIONS)
+    na_action = match_arg("na_action", str(na_action).replace("_", "."), NA_ACTIONS)
     if newdata is None:
         return fit.observations
     frame = fit.frame.for_new_data(newdata, keep_missing=by_term and na_action == "na.pass")
-    frame.pads = na_action in ("na.pass", "na.exclude")
+    frame.pads = na_action == "na.pass"
     if na_action == "na.fail" and not frame.fold(lambda part: part.complete is None, min):
         raise ValueError(
             "missing values in object: 'newdata' has incomplete rows. Fill them in, or leave out "
