@@ -1,3 +1,9 @@
-"""Plots."""
+"""Plots, drawn with matplotlib. Importing a module registers its methods of `plot`."""
 
-__all__: list[str] = []
+from rmle.plots import panels as _panels  # noqa: F401
+from rmle.plots.quantiles import qqline, qqnorm
+from rmle.plots.scatter import abline, lines, points
+from rmle.plots.smoothing import lowess
+from rmle.plots.terms import termplot
+
+__all__ = ["abline", "lines", "lowess", "points", "qqline", "qqnorm", "termplot"]

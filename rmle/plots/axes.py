@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
+
+import numpy as np
 
 from rmle.conditions import require
 
@@ -48,3 +51,23 @@ def label_axes(
             set_label(text, parse_math=False)
     ax.set(**{key: ends for key, ends in (("xlim", xlim), ("ylim", ylim)) if ends is not None})
     return ax
+
+
+def panel_axes(n_panels: int, ax: Any = None) -> list[Any]:
+    """An Axes for each panel: the user's, or a grid in a new figure."""
+    if ax is not None:
+        given = [new_axes(each) for each in np.ravel(np.array(ax, dtype=object))]
+        if len(given) < n_panels:
+            raise ValueError(f"'ax' has {len(given)} Axes for {n_panels} panels; give one for each")
+        return given[:n_panels]
+    if n_panels == 1:
+        return [new_axes()]
+    n_columns = n_panels if n_panels <= 3 else math.ceil(math.sqrt(n_panels))
+    n_rows = math.ceil(n_panels / n_columns)
+    figure = pyplot().figure(figsize=(4.6 * n_columns, 3.8 * n_rows), layout="constrained")
+    return [figure.add_subplot(n_rows, n_columns, place + 1) for place in range(n_panels)]
+
+
+def one_or_all(axes: list[Any]) -> Any:
+    """What a plot returns, as `pyplot.subplots` does: the only Axes, or an array of them."""
+    return axes[0] if len(axes) == 1 else np.array(axes, dtype=object)
