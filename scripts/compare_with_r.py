@@ -4,7 +4,8 @@
     python scripts/compare_with_r.py --seed 1 --show 17 230
 
 Each fit is also audited without R's answer, by an optimiser and linear programs, since the two may
-agree and both be wrong. The exit status is 1 if any case is a FAULT. R is found by $RSCRIPT or PATH.
+agree and both be wrong. The exit status is 1 if any case is a FAULT.
+R is found by $RSCRIPT or PATH. Numbered kinds are the differences of docs/differences.md.
 """
 
 import argparse
@@ -22,7 +23,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from independent_checks import Likelihood
+from independent_checks import CONVEX, Likelihood
 from random_models import draw
 
 import rmle
@@ -91,6 +92,12 @@ def lines_of(text):
     return [line.rstrip() for line in text.rstrip().splitlines()]
 
 
+def words_of(lines):
+    """What is left of a text without all that rounding could change."""
+    text = re.sub(r"---|Signif. codes.*|\[\d\d+\]|\[[2-9]\]", "", "\n".join(lines))
+    return sorted(re.sub(r"-?Inf|NaN|NA|[<*.]", " ", NUMBER.sub(" ", text)).split())
+
+
 def is_same_but_for_ties(ours, theirs):
     """Whether two texts differ only by a unit in the last digit of some numbers."""
     ours, theirs = " ".join(ours), " ".join(theirs)
@@ -140,8 +147,10 @@ class Audit:
             return "the deviance is not that of the coefficients"
         if "maxit" in arguments and not fit.converged:
             return None
-        infinite = [fit.estimated_names[column] for column in likelihood.infinite_columns()]
-        if infinite != self.infinite and (infinite or not self._fades()):
+        infinite = [
+            fit.estimated_names[column] for column in likelihood.infinite_columns(self.best)
+        ]
+        if infinite != self.infinite:
             return "infinite coefficients " + (
                 "unnamed" if not self.infinite else "misnamed" if infinite else "falsely named"
             )
@@ -156,14 +165,13 @@ class Audit:
             return "unreported boundary"
         return None
 
-    def _fades(self):
-        """A gaussian mean may tend to 0 for rows whose responses are not all at or below it."""
-        if self.case.variance != "constant" or not self.infinite:
+    def is_beaten_elsewhere(self):
+        """Whether another start leads higher, as it can if the deviance is not convex."""
+        likelihood = self.likelihood
+        if not self.kept or self.case.link in CONVEX[self.case.variance]:
             return False
-        further = self.likelihood.deviance(self.likelihood.improved(self.best))
-        eta = self.likelihood.x @ self.best + self.whole.offset
-        means = np.abs(self.fit.family.linkinv(eta))
-        return further <= self.least and means.min() < 1e-4 * np.abs(self.whole.y).max()
+        other = likelihood.deviance(likelihood.improved(likelihood.flat_start()))
+        return self.least - other > self.allowance(self.least) and self.fit.converged
 
     def r_is_short(self, theirs):
         """Whether R's estimates are invalid, or over 1% of a standard error from the maximum."""
@@ -171,6 +179,8 @@ class Audit:
         deviance = self.likelihood.deviance(estimates)
         if deviance - self.least > self.allowance(self.least):
             return True
+        if self.infinite and self.fit.iter != theirs["iterations"]:
+            return deviance - self.least > 1e-4 * self.dispersion
         errors = np.sqrt(np.abs(numbers(theirs["covariance"])[:: len(self.kept) + 1]))
         is_far = (np.abs(estimates - self.best) > 0.009 * errors).any()
         return not self.infinite and is_far and deviance > self.likelihood.deviance(self.estimates)
@@ -214,6 +224,8 @@ def explain(audit, text, warned, theirs):
         return "2: R is not at the maximum"
     if not theirs["converged"] and "maxit" not in case.arguments and not audit.infinite:
         return "2: R does not converge"
+    if words_of(ours) != words_of(r_lines):
+        return "FAULT: the layout differs"
     if audit.is_perfect and not audit.infinite:
         return "rounding: a perfect fit"
     if audit.boundary and audit.likelihood.nearness_to_edge(r_estimates[audit.kept]) < 1e-13:
@@ -247,12 +259,14 @@ def is_numerically_same(audit, theirs):
     with warnings.catch_warnings(action="ignore"):
         covariance = rmle.vcov(audit.fit, complete=False).to_numpy()
     errors = np.sqrt(covariance.diagonal())
-    tolerance = 1e-3 if audit.infinite or audit.boundary else 1e-5
+    tolerance = np.full(len(errors), 1e-3 if audit.infinite or audit.boundary else 1e-5)
+    if separation := audit.fit.solution.separation:
+        # Weights near 1e-20 leave R's own table few digits for these.
+        tolerance[np.isin(audit.kept, [*separation.infinite, *separation.undetermined])] = 0.2
     moved = np.abs(numbers(theirs["coefficients"])[audit.kept] - audit.estimates)
-    gaps = np.abs(numbers(theirs["covariance"]) - covariance.ravel())
-    return (moved <= tolerance * errors).all() and (
-        gaps <= tolerance * np.outer(errors, errors).ravel()
-    ).all()
+    gaps = np.abs(numbers(theirs["covariance"]).reshape(covariance.shape) - covariance)
+    allowed = np.maximum.outer(tolerance, tolerance) * np.outer(errors, errors)
+    return (moved <= tolerance * errors).all() and (gaps <= allowed).all()
 
 
 def shows_noise(audit):
@@ -283,8 +297,10 @@ def judge(case, answer, show):
     audit = Audit(case, fit, likelihood_of(case, problem))
     if show:
         print("optimiser:", audit.least, audit.best, "rmle:", fit.deviance, audit.estimates)
-        print("linear programs:", audit.likelihood.infinite_columns())
+        print("linear programs:", audit.likelihood.infinite_columns(audit.best))
     fault = audit.fault()
+    if not fault and audit.is_beaten_elsewhere():
+        return "LIMIT: a local maximum, and a higher one exists"
     return f"FAULT: {fault}" if fault else explain(audit, text, warned, theirs)
 
 
@@ -337,7 +353,7 @@ def main():
                 kinds[kind].append(number)
     for kind, found in sorted(kinds.items()):
         print(
-            f"{len(found):6}  {kind}", *(found[:25] if kind.startswith(("FAULT", "round")) else ())
+            f"{len(found):6}  {kind}", *(found[:25] if kind.startswith(("FAULT", "LIMIT")) else ())
         )
     return any(kind.startswith("FAULT") for kind in kinds)
 

@@ -21,6 +21,16 @@ LINKS = {
     "cauchit": (lambda e: np.arctan2(1, -e) / np.pi, lambda e: 1 / np.pi / (1 + e * e), -INF, INF),
 }
 BOUNDED_LINKS = ("logit", "probit", "cloglog", "cauchit")
+UNITLESS_LINKS = ("log", *BOUNDED_LINKS)
+# The links with which each variance gives a convex deviance, and so one maximum.
+CONVEX = {
+    "constant": ["identity"],
+    "mu": ["log", "identity", "sqrt", "mu^0.333"],
+    "mu + mu^2/theta": ["log"],
+    "mu(1-mu)": ["logit", "probit", "cloglog", "log", "identity"],
+    "mu^2": ["inverse", "log"],
+    "mu^3": ["1/mu^2", "inverse"],
+}
 
 
 @dataclass(frozen=True)
@@ -101,13 +111,10 @@ class Likelihood:
 
     def has_valid_point(self):
         a, b = self._edges()
+        if self.link == "inverse" and not (self.x.any(axis=1) | (self.offset != 0)).all():
+            return False
         if not len(b) or not a.shape[1]:
-            return (
-                a.shape[1] > 0
-                or self.deviance(np.zeros(0)) < INF
-                and (b > 0).all()
-                and self.offset.all()
-            )
+            return (b > 0).all()
         a = np.column_stack([-a / np.abs(a).max(axis=0), np.ones(len(b))])
         return -_linprog(-np.eye(a.shape[1])[-1], a, b, (None, 1e9)).fun > 1e-9
 
@@ -146,6 +153,14 @@ class Likelihood:
             coefficients = min(tried, key=self.deviance)
         return coefficients
 
+    def flat_start(self):
+        """The least-squares fit of the η of the mean response."""
+        mean = np.average(np.abs(self.y), weights=self.weights)
+        grid = np.concatenate([sign * np.logspace(-25, 25, 2000) for sign in (1, -1)])
+        level = grid[np.nanargmin(np.abs(LINKS[self.link][0](grid) - mean))]
+        lengths = np.linalg.norm(self.x, axis=0)
+        return np.linalg.lstsq(self.x / lengths, level - self.offset)[0] / lengths
+
     def nearness_to_edge(self, coefficients):
         """The least distance of a row from an edge, over the size of η."""
         a, b = self._edges()
@@ -166,14 +181,18 @@ class Likelihood:
         exponent = {"sqrt": 0.5, "mu^0.333": 1 / 3, "inverse": -1, "1/mu^2": -2}.get(self.link, 1)
         return np.abs(self.y).mean() ** exponent
 
-    def infinite_columns(self):
+    def infinite_columns(self, best):
         """The columns that the naming rule of docs/differences.md calls infinite."""
         least, greatest = self.ends
         sides = np.zeros(len(self.y))
-        if np.isinf(least) and self.eta_range[0] != -INF or self.link in ("log", *BOUNDED_LINKS):
+        if (np.isinf(least) and np.isfinite(self.eta_range).any()) or self.link in UNITLESS_LINKS:
             sides[self.y <= 0] = np.sign(least)
         if self.link in BOUNDED_LINKS:
             sides[self.y >= 1] = np.sign(greatest)
+        if self.variance == "constant" and self.link in UNITLESS_LINKS:
+            # A gaussian mean may also be dragged to 0 by other rows, as the optimiser shows.
+            means = LINKS[self.link][0](self.x @ best + self.offset)
+            sides[means < 1e-6 * self.y] = -1
         x, sides = self.x[self.used], sides[self.used]
         if not sides.any() or not x.shape[1]:
             return []

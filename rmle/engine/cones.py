@@ -15,7 +15,7 @@ from rmle.arrays import Floats, Mask
 from rmle.engine.linear_programs import TOLERANCE, Rows, in_memory, mapped, maximise
 from rmle.sources.threads import add
 
-_STRICT = 100 * TOLERANCE
+_STRICT, _ROUNDING = 100 * TOLERANCE, 1e-11
 # With more directions than this, the coefficients are not told apart by a linear program each.
 _MOST_DIRECTIONS = 150
 
@@ -58,39 +58,48 @@ def judge(rows: Rows, basis: Floats, guesses: Floats) -> Verdict | None:
     is_small = len(basis) <= _MOST_DIRECTIONS
     if is_small:
         # Make the moves orthonormal, so that no tolerance depends on the data's units.
-        upper = rows(
-            lambda some: np.linalg.qr(_unit(some[:, :-1]), mode="r"),
-            lambda above, below: np.linalg.qr(np.vstack([above, below]), mode="r"),
-        )
+        upper = _upper(_moves(rows))
         if len(upper) < len(basis) or not upper.diagonal().all():
             return None
         change = linalg.solve_triangular(upper, np.eye(len(upper)))
         rows, basis, guesses = _changed(rows, change), change.T @ basis, guesses @ upper.T
-    direction = _widest_direction(_moves(rows), guesses)
+    direction, least = _widest_direction(_moves(rows), guesses)
 
     def split(some: Floats) -> Any:
         moves = _unit(some[:, :-1])
-        is_moved = moves @ direction > _STRICT
+        is_moved = moves @ direction > least
         stuck = moves[~is_moved]
         return some[is_moved, -1].sum(), stuck.T @ stuck if len(stuck) else 0.0
 
     n_rows, stuck = rows(split, add)
     if not n_rows:
         return None
+    inner = direction
     if np.any(stuck):
         free = linalg.null_space(stuck, rcond=1e-12)
-        rows = mapped(rows, lambda some: some[_unit(some[:, :-1]) @ direction > _STRICT])
-        rows, basis = _changed(rows, free), cleaned(free.T @ basis)
+        rows = mapped(rows, lambda some: some[_unit(some[:, :-1]) @ direction > least])
+        rows, basis, inner = _changed(rows, free), cleaned(free.T @ basis), direction @ free
     unknown = basis.any(axis=0)
     needless = np.zeros(len(unknown), dtype=bool)
     if is_small and len(basis) > 1:
+        # A million rows leave a very narrow cone. These coordinates widen it about the direction.
+        upper = _upper(mapped(_moves(rows), lambda some: some / (some @ inner)[:, None]))
+        change = linalg.solve_triangular(upper, np.eye(len(upper)))
+        rows, basis = _changed(rows, change), change.T @ basis
         needless[unknown] = _needless(_moves(rows), basis[:, unknown])
     suffice = needless.sum() < 2 or _separates(_moves(rows), basis[:, needless])
     return Verdict(int(n_rows), unknown, unknown & ~needless, suffice)
 
 
 def _unit(rows: Floats) -> Floats:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+
+
+def _upper(rows: Rows) -> Floats:
+    return rows(
+        lambda some: np.linalg.qr(some, mode="r"),
+        lambda above, below: np.linalg.qr(np.vstack([above, below]), mode="r"),
+    )
 
 
 def _moves(rows: Rows) -> Rows:
@@ -110,12 +119,12 @@ def _kinds(rows: Floats) -> tuple[Any, Any]:
     return np.unique(rows.round(12) + 0.0, axis=0, return_index=True, return_inverse=True)[1:]
 
 
-def _widest_direction(moves: Rows, guesses: Floats) -> Floats:
-    """An allowed direction that moves every row that any allowed direction moves."""
+def _widest_direction(moves: Rows, guesses: Floats) -> tuple[Floats, float]:
+    """A direction that moves every row that can be moved, and the least move that counts."""
     guesses = guesses / np.abs(guesses).max(axis=1, keepdims=True)
     least = moves(lambda some: (some @ guesses.T).min(axis=0, initial=np.inf), np.minimum)
-    if (least > _STRICT).any():
-        return guesses[np.argmax(least > _STRICT)]
+    if (least > _ROUNDING).any():
+        return guesses[np.nanargmax(least)], 0.0
     direction = np.zeros(guesses.shape[1])
     # Each round moves rows that the earlier ones left, so it adds a dimension.
     for _ in range(len(direction)):
@@ -126,7 +135,7 @@ def _widest_direction(moves: Rows, guesses: Floats) -> Floats:
         if found is None:
             break
         direction = direction + found
-    return direction
+    return direction, _STRICT
 
 
 def _needless(moves: Rows, basis: Floats) -> Mask:

@@ -27,6 +27,11 @@ class Rank(NamedTuple):
     kept: Integers
     null: Floats
 
+    @property
+    def aliased(self) -> Integers:
+        """The column in which each combination ends, with a 1. The other combinations lack it."""
+        return self.null.shape[1] - 1 - (self.null[:, ::-1] != 0).argmax(axis=1)
+
 
 def find_rank(
     observations: Observations, counts: Callable[[Block], Mask], columns: Integers | None
@@ -47,6 +52,13 @@ def find_rank(
     units = np.zeros((np.count_nonzero(empty), len(gram)))
     units[np.arange(len(units)), columns[empty]] = 1
     return Rank(found.kept, np.vstack([found.null, units]))
+
+
+def column_lengths(observations: Observations) -> Floats:
+    """Their lengths on the rows that carry weight, or 1 for a column that is zero there."""
+    sums = observations.fold(lambda block: block.x.gram(np.sign(block.prior_weights())), add)
+    squares = observations.layout.gram(sums).diagonal()
+    return np.sqrt(np.where(squares > 0, squares, 1))
 
 
 def _null_vectors(triangle: Triangle, effects: Floats, aliased: Integers) -> Floats:

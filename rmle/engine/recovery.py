@@ -16,11 +16,12 @@ import numpy as np
 
 from rmle.arrays import Floats
 from rmle.engine import linear_programs
-from rmle.engine.irls import Path
+from rmle.engine.irls import SLIGHT, Path
 from rmle.engine.layout import Spread
 from rmle.engine.least_squares import Triangle, cholesky, factorize, least_rcond, sweep
 from rmle.engine.observations import Block
 from rmle.engine.problem import Problem, State
+from rmle.engine.rank import column_lengths
 from rmle.families.family import Family, Outcome
 from rmle.sources.threads import add
 
@@ -55,28 +56,41 @@ def distances(family: Family, eta: Floats) -> list[tuple[float, Floats]]:
     return [(sign, sign * (eta - end)) for sign, end in ends if math.isfinite(end)]
 
 
-def nears_edge(
-    problem: Problem, coefficients: Floats, step: Floats, fraction: float, touching: float = 0.0
-) -> bool:
-    """Whether `step` is more than `fraction` of some row's distance from an edge.
-
-    A row whose response is on the edge counts too, if it is within rounding or `touching` of it.
-    """
+def nears_edge(problem: Problem, coefficients: Floats, step: Floats) -> bool:
+    """Whether some row is so near an edge that `step`, or rounding, is not slight beside that."""
     family, layout = problem.family, problem.observations.layout
     spread, spread_step = layout.spread(coefficients), layout.spread(step)
 
     def on_block(block: Block) -> bool:
         moves = np.abs(block.x.times(spread_step))
-        for side, (_, distance) in enumerate(distances(family, block.eta(spread))):
-            if (moves > fraction * distance).any():
-                return True
-            if distance.min() <= (close := max(touching, 1e-13 * distance.max())):
-                own_eta = family.link_functions.linkfun(block.outcome.y[distance <= close])
-                if not distances(family, own_eta)[side][1].all():
-                    return True
-        return False
+        return any(
+            (moves > SLIGHT * distance).any() or distance.min() < 1e-13 * distance.max()
+            for _, distance in distances(family, block.eta(spread))
+        )
 
     return problem.observations.fold(on_block, max)
+
+
+def _is_on_edge(problem: Problem, coefficients: Floats, earlier: Floats, reach: float) -> bool:
+    """Whether a row has reached an edge, or closes in on it as fast as the barrier weakens."""
+    family, layout = problem.family, problem.observations.layout
+    spread, spread_earlier = layout.spread(coefficients), layout.spread(earlier)
+
+    def on_block(block: Block) -> bool:
+        def pull(eta: Floats) -> Floats:
+            mu = family.link_functions.linkinv(eta)
+            return np.abs(family.working(block.outcome, eta, mu).scores)
+
+        eta, before = block.eta(spread), block.eta(spread_earlier)
+        for sign, distance in distances(family, eta):
+            is_close = (distance < 1e-8 * reach) | (sign * (before - eta) > distance / 2)
+            # A row whose score grows without limit there can only ever be near the edge.
+            near, nearer = (pull(eta + sign * (x * reach - distance)) for x in (1e-6, 1e-10))
+            if (is_close & (nearer <= 2 * near)).any():
+                return True
+        return False
+
+    return family.has_edge and problem.observations.fold(on_block, max)
 
 
 def recover(problem: Problem, path: Path | None, most: int) -> Recovery:
@@ -84,18 +98,28 @@ def recover(problem: Problem, path: Path | None, most: int) -> Recovery:
     level = _flat_eta(problem)
     flat = _valid_start(problem, level)
     flat_deviance = flat.measures.deviance
-    if path is None or not path.deviance < flat_deviance:
+
+    def afresh() -> Recovery:
         return _from(problem, flat.coefficients, flat_deviance, level, flat_deviance, most)
+
+    if path is None or not path.deviance < flat_deviance or has_run_away(problem, path):
+        return afresh()
     # R may have stuck fast on an edge, which a barrier method leaves only slowly.
     inward = 0.01 if problem.family.has_edge else 0.0
     start = path.coefficients + inward * (flat.coefficients - path.coefficients)
     found = _from(problem, start, path.deviance, level, flat_deviance, most)
-    if found.path.converged and (path.descended or problem.family.is_canonical):
-        if not on_plateau(problem, found.path):
-            return found
-    afresh = _from(problem, flat.coefficients, flat_deviance, level, flat_deviance, most)
-    is_as_good = afresh.path.deviance <= found.path.deviance * (1 + 1e-9)
-    return afresh if is_as_good else found
+    if found.path.converged and path.descended and not on_plateau(problem, found.path):
+        return found
+    other = afresh()
+    return other if other.path.deviance <= found.path.deviance * (1 + 1e-9) else found
+
+
+def has_run_away(problem: Problem, path: Path) -> bool:
+    """Whether the coefficients are so large that an η without units is lost in their rounding."""
+    if not 0 < problem.family.linkinv(0.0) < math.inf:
+        return False
+    size = np.abs(path.coefficients) @ column_lengths(problem.observations)
+    return not size < 1e12 * math.sqrt(problem.n_used)
 
 
 def on_plateau(problem: Problem, path: Path) -> bool:
@@ -131,11 +155,7 @@ def _from(
         coefficients, state.measures.deviance, triangle, state, state, effects, max(iterations, 1),
         converged,
     )  # fmt: skip
-    # A row on the edge is still closing in on it, as fast as the barrier weakens.
-    on_edge = family.has_edge and nears_edge(
-        problem, coefficients, coefficients - earlier, 0.5, 1e-8 * reach
-    )
-    return Recovery(found, on_edge, flat_deviance)
+    return Recovery(found, _is_on_edge(problem, coefficients, earlier, reach), flat_deviance)
 
 
 def _descend(
@@ -159,7 +179,11 @@ def _descend(
         step, promised = triangle.solve(effects), effects @ effects
         scale = min(deviance / problem.n_used, problem.family.dispersion or math.inf)
         # Separated data have no minimum, and a deviance that falls to zero has to stop somewhere.
-        floor = 1e-10 if problem.family.dispersion else 1e-24 * flat_deviance
+        floor = (
+            max(1e-10, 1e-13 * flat_deviance)
+            if problem.family.dispersion
+            else 1e-24 * flat_deviance
+        )
         if promised <= max(1e-12 * scale, floor * (not barrier.strength), barrier.strength / 100):
             return coefficients, deviance, iteration, True
         barrier = barrier._replace(stiffness=barrier.strength)

@@ -22,9 +22,8 @@ from rmle.engine.layout import Spread
 from rmle.engine.linear_programs import Rows
 from rmle.engine.observations import Block, Observations
 from rmle.engine.problem import Problem
-from rmle.engine.rank import find_rank
+from rmle.engine.rank import column_lengths, find_rank
 from rmle.families.family import Family
-from rmle.sources.threads import add
 
 _FITTED_EXACTLY = 1e-6
 _ROUNDING = 1e-12
@@ -151,19 +150,17 @@ def find_separation(problem: Problem, coefficients: Floats, step: Floats) -> Sep
     suspects = _Suspects(problem.family, layout.spread(coefficients), layout.spread(step))
     if not observations.fold(lambda block: suspects(block).any(), max):
         return None
-    null = find_rank(
+    rank = find_rank(
         observations,
         lambda block: (block.prior_weights() > 0) & (suspects(block) == 0),
         problem.columns,
-    ).null
-    if not len(null):
+    )
+    if not len(null := rank.null):
         return None
-    lengths = _column_lengths(observations)
-    # Each null vector ends in a column that the others lack, which gives coordinates at no cost.
-    own = len(lengths) - 1 - (null[:, ::-1] != 0).argmax(axis=1)
+    lengths = column_lengths(observations)
     scales = np.abs(null) @ lengths
     null = cleaned(null * lengths / scales[:, None]) / lengths
-    guesses = np.array([step, coefficients, coefficients + 10 * step])[:, own] * scales
+    guesses = np.array([step, coefficients, coefficients + 10 * step])[:, rank.aliased] * scales
     unknown, needed = np.zeros((2, len(lengths)), dtype=bool)
     n_rows, suffice = 0, True
     for columns, verdict in _verdicts(_Space(observations, suspects, null, lengths), guesses):
@@ -173,13 +170,6 @@ def find_separation(problem: Problem, coefficients: Floats, step: Floats) -> Sep
     infinite = needed if suffice else unknown
     found = Separation(np.flatnonzero(infinite), np.flatnonzero(unknown & ~infinite), n_rows)
     return found if infinite.any() else None
-
-
-def _column_lengths(observations: Observations) -> Floats:
-    """Their lengths on the rows that carry weight, or 1 for a column that is zero there."""
-    sums = observations.fold(lambda block: block.x.gram(np.sign(block.prior_weights())), add)
-    squares = observations.layout.gram(sums).diagonal()
-    return np.sqrt(np.where(squares > 0, squares, 1))
 
 
 def _verdicts(space: _Space, guesses: Floats) -> Iterator[tuple[Any, Verdict | None]]:

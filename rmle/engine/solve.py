@@ -16,6 +16,7 @@ from rmle.engine.rank import find_rank
 from rmle.engine.recovery import (
     MOST_ITERATIONS,
     Recovery,
+    has_run_away,
     nears_edge,
     no_valid_start,
     on_plateau,
@@ -119,12 +120,13 @@ def _follow_r(
     assert state.sums.gram is not None
     triangle = cholesky(state.sums.gram, problem.columns, least_rcond(observations))
     if triangle is None:
-        kept = find_rank(
-            observations, lambda block: block.prior_weights() > 0, problem.columns
-        ).kept
-        problem = replace(problem, columns=kept if len(kept) < len(problem.held) else None)
-        if start is not None:
-            state = problem.at(_with_held(problem, start))
+        rank = find_rank(observations, lambda block: block.prior_weights() > 0, problem.columns)
+        if len(rank.null):
+            if start is not None:
+                # The columns that are kept take over the aliased ones' part of the starting η.
+                start = start - start[rank.aliased] @ rank.null
+            problem = replace(problem, columns=rank.kept)
+            state = state if start is None else problem.at(_with_held(problem, start))
     if not (state.measures.valid and np.isfinite(state.sums.score).all()):
         return problem, None
     step = (triangle, triangle.effects(state.sums.score)) if triangle else problem.factorize(state)
@@ -150,7 +152,7 @@ def _is_plain_maximum(problem: Problem, path: Path, control: Control) -> bool:
         return False
     if family.has_edge:
         step = path.triangle.solve(path.effects)
-        if path.warnings or nears_edge(problem, path.coefficients, step, SLIGHT):
+        if path.warnings or nears_edge(problem, path.coefficients, step):
             return False
     return _separation(problem, path) is None
 
@@ -193,8 +195,11 @@ def _mend(problem: Problem, path: Path | None, control: Control) -> Solution:
         # An estimated dispersion leaves no scale but the deviance's own.
         scale = path.deviance + 0.1 * (family.dispersion or 0)
         levelled = path.effects.dot(path.effects) <= 1e-6 * scale
-        is_safe = not (family.has_edge or on_plateau(problem, path))
-        if levelled and is_safe and (found := _separation(problem, path)):
+        is_safe = (levelled or not path.converged) and not (
+            family.has_edge or on_plateau(problem, path) or has_run_away(problem, path)
+        )
+        found = _separation(problem, path) if is_safe else None
+        if found and (levelled or found.n_rows == problem.n_used):
             return _solution(problem, path, separation=found)
     recovery = recover(problem, path, control.maxit or MOST_ITERATIONS)
     best, on_edge = recovery.path, recovery.on_edge

@@ -88,7 +88,7 @@ def _residual_lines(summary: Summary, zap: bool) -> str:
     values = zapsmall(values, DIGITS + 1) if zap else values
     if isinstance(summary, GlmSummary):
         cells = format_numbers(values, DIGITS, na="")
-        return vector_text(cells, names, quote=False, print_gap=2)
+        return vector_text(cells, names if summary.df_residual else None, quote=False, print_gap=2)
     return vector_text(values, names, digits=DIGITS)
 
 
