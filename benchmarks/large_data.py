@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,18 @@ def write_files(folder, numbers, seed):
         x = rng.normal(size=(len(PREDICTORS), ROWS_PER_FILE))
         table = pa.table({"y": rng.poisson(np.exp(0.5 + slopes @ x)), **dict(zip(PREDICTORS, x))})
         pq.write_table(table, folder / f"part.{number}.parquet")
+
+
+def write_columns(folder, names, path):
+    with path.open("wb") as output:
+        for name in names:
+            pq.read_table(folder, columns=[name])[name].to_numpy().astype(float).tofile(output)
+
+
+def apart(function, *arguments):
+    """Keep this process small, since its children start with its peak memory as their own."""
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(function, *arguments).result()
 
 
 def with_rmle(folder, through_dask=False):
@@ -119,9 +132,7 @@ def with_bigglm(folder, n_rows):
     if not rscript:
         return print("bigglm: skipped (no Rscript)")
     names, path = ["y", *PREDICTORS], folder.with_name("columns.bin")
-    with path.open("wb") as output:
-        for name in names:
-            pq.read_table(folder, columns=[name])[name].to_numpy().astype(float).tofile(output)
+    apart(write_columns, folder, names, path)
     script = R_FIT.format(names=",".join(names), path=path.as_posix(), rows=n_rows, formula=FORMULA)
     return outcome("bigglm", [rscript, "-e", script])
 
@@ -160,7 +171,7 @@ def main():
         folder = Path(scratch, "rows")
         folder.mkdir()
         for written, millions in zip([0, *sizes], sizes):
-            write_files(folder, range(written, millions), arguments.seed)
+            apart(write_files, folder, range(written, millions), arguments.seed)
             n_rows = millions * ROWS_PER_FILE
             found.append(in_python("rmle", folder))
             report("rmle", n_rows, found[-1])

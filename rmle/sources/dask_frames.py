@@ -16,6 +16,7 @@ import pandas as pd
 from rmle.conditions import listing, require
 from rmle.language.values import Factor, Logical, Value, is_missing, kind_of
 from rmle.sources.checksums import Checksums, add_checksums, checksums
+from rmle.sources.dask_files import blaming, folders_behind
 from rmle.sources.progress import one_pass, ticking
 from rmle.sources.source import SAMPLE_ROWS, Source, joined
 from rmle.sources.tables import Table, pandas_table
@@ -39,6 +40,7 @@ class DaskSource(Source):
         self._keys = {str(key): key for key in frame.columns}
         self._samples: dict[str, Value] = {}
         self._seen: Checksums = {}
+        self._folders = folders_behind(frame)
 
     @property
     def names(self) -> Collection[str]:
@@ -52,9 +54,10 @@ class DaskSource(Source):
     def sample(self, names: Collection[str]) -> Table:
         if wanted := [name for name in names if name not in self._samples]:
             frame, first = self._projected(wanted), partial(_first_values, wanted)
-            found = _reduced(frame.partitions[0], first, _more_telling)
-            if frame.npartitions > 1 and not all(map(_is_telling, found.values())):
-                found = _reduced(frame, first, _more_telling)
+            with blaming(self._folders, wanted):
+                found = _reduced(frame.partitions[0], first, _more_telling)
+                if frame.npartitions > 1 and not all(map(_is_telling, found.values())):
+                    found = _reduced(frame, first, _more_telling)
             self._samples |= found
         n_rows = len(next(iter(self._samples.values()), ()))
         return Table(names, self._samples.__getitem__, n_rows)
@@ -70,8 +73,12 @@ class DaskSource(Source):
         names: Collection[str],
     ) -> T | None:
         on_partition = partial(_checked, task, list(names), self._no_rows(names))
-        with one_pass():
+        with one_pass(), blaming(self._folders, names):
             sums, total = _reduced(self._projected(names), on_partition, partial(_merged, combine))
+            self._compare_with_earlier_passes(sums)
+        return total
+
+    def _compare_with_earlier_passes(self, sums: Checksums) -> None:
         changed = [key for key in sums if self._seen.get(key, sums[key]) != sums[key]]
         if changed:
             single = sorted(key[0] for key in changed if len(key) == 1)
@@ -82,18 +89,22 @@ class DaskSource(Source):
                 "if it draws random numbers, call .persist() on it or save it first"
             )
         self._seen |= sums
-        return total
 
     def collect(
         self, task: Callable[[Table], Any], names: Collection[str], n_rows: int | None = None
     ) -> Any:
         frame, job = self._projected(names), _Job(partial(_in_kinds, task, self._no_rows(names)))
-        empty = job(frame.pipe(_dask("dask.dataframe.utils").make_meta))
+        empty = job(_meta(frame))
         return frame.map_partitions(job, meta=empty, enforce_metadata=False)
 
     def only(self, names: Collection[str]) -> DaskSource:
         narrow = copy.copy(self)
-        narrow._frame = self._projected(names)
+        frame = self._projected(names)
+        # An expression holds its inputs whole, but its tasks hold only the columns that they need.
+        with _dask().config.set({"dataframe.convert-string": False}):
+            narrow._frame = _dask("dask.dataframe").from_delayed(
+                _tasks(frame), _meta(frame), frame.divisions, verify_meta=False
+            )
         narrow._keys = {name: key for name, key in self._keys.items() if name in names}
         narrow._samples = {name: self._samples[name] for name in self._samples.keys() & set(names)}
         narrow.dropped_names = [*self.dropped_names, *(n for n in self.names if n not in names)]
@@ -102,6 +113,16 @@ class DaskSource(Source):
 
 def _dask(module: str = "dask") -> Any:
     return require(module, "dask", "A Dask DataFrame")
+
+
+def _meta(frame: Any) -> pd.DataFrame:
+    return _dask("dask.dataframe.utils").make_meta(frame)
+
+
+def _tasks(frame: Any) -> list[Any]:
+    # Tuning would join small partitions, and with them their categories, in no useful order.
+    with _dask().config.set({"optimization.tune.active": False}):
+        return frame.to_delayed()
 
 
 class _Job:
@@ -123,12 +144,9 @@ class _Job:
 
 def _reduced(frame: Any, task: Callable[[pd.DataFrame], T], combine: Callable[[T, T], T]) -> T:
     """`task` of each partition, combined in order up a tree whose shape no scheduler changes."""
-    dask = _dask()
     results = frame.map_partitions(_Job(task), meta=(None, object), enforce_metadata=False)
-    # Tuning would join small partitions, and with them their categories, in no useful order.
-    with dask.config.set({"optimization.tune.active": False}):
-        level = results.to_delayed()
-    join = dask.delayed(_Job(partial(_combined, combine)), pure=False)
+    level = _tasks(results)
+    join = _dask().delayed(_Job(partial(_combined, combine)), pure=False)
     while len(level) > 1:
         level = [join(*level[start : start + _FAN_IN]) for start in range(0, len(level), _FAN_IN)]
     with ticking():

@@ -87,6 +87,7 @@ class Progress:
             leave=False,
         )
         bar.start_t -= monotonic() - self._began
+        bar.refresh()
         return bar
 
 

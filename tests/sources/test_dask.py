@@ -119,8 +119,24 @@ def test_a_file_that_changes_before_a_later_summary(claims, as_parquet, change):
     path = as_parquet(claims, [200]) / "part.1.parquet"
     fit = glm("y ~ x + region", "poisson", dd.read_parquet(path.parent))
     change(pd.read_parquet(path)).to_parquet(path)
-    with pytest.raises(ValueError, match="has changed since it was first read"):
+    with pytest.raises(ValueError, match=r"part\.1\.parquet' has changed"):
         summary(fit)
+
+
+def test_a_file_at_fault_is_named(claims, as_parquet):
+    path = as_parquet(claims, [200, 400]) / "part.1.parquet"
+    claims.drop(columns="z").to_parquet(path)
+    with pytest.raises(ValueError, match=r"part\.1\.parquet' has no column 'z'"):
+        lm("y ~ z", dd.read_parquet(path.parent))
+    os.truncate(path, 500)
+    with pytest.raises(ValueError, match=r"part\.1\.parquet': it is damaged"):
+        lm("y ~ x", dd.read_parquet(path.parent))
+
+
+def test_a_pickle_holds_no_other_column(claims):
+    pickled = pickle.dumps(lm("y ~ x", dd.from_pandas(claims, npartitions=3)))
+    assert b"Centre" not in pickled
+    assert rmle.fitted(pickle.loads(pickled)).known_divisions
 
 
 def test_rows_may_come_in_another_order_on_each_pass(claims, assert_same_fit):

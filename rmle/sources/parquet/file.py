@@ -12,6 +12,8 @@ import pandas as pd
 from rmle.conditions import require
 from rmle.sources.files.formats import reading_as
 from rmle.sources.files.options import FileError
+from rmle.sources.parquet.folder import Folder
+from rmle.sources.progress import pulse
 
 # Without a buffer, pyarrow loads a row group's whole column before it gives the first batch.
 _BUFFER_BYTES = 1 << 16
@@ -101,3 +103,14 @@ class File:
                 whole = stored
         name = self._range and self._range["name"]
         return pd.RangeIndex.from_range(whole[rows.start : rows.stop], name)
+
+
+def files_in(folder: Folder) -> list[File]:
+    folder.check_unchanged()
+    files, n_rows = [], 0
+    for path in folder.fingerprints:
+        files.append(File(path, folder.keys(path), n_rows))
+        n_rows += files[-1].n_rows
+        pulse()
+    # Writers leave files with no rows, and at times with no columns either.
+    return [file for file in files if file.n_rows] or files

@@ -14,7 +14,7 @@ import pandas as pd
 
 from rmle.language.values import Value
 from rmle.sources.parquet.columns import Column, settle_column
-from rmle.sources.parquet.file import File
+from rmle.sources.parquet.file import File, files_in
 from rmle.sources.parquet.folder import Folder
 from rmle.sources.progress import one_pass, pulse
 from rmle.sources.source import SAMPLE_ROWS, Source, joined
@@ -41,14 +41,7 @@ class ParquetSource(Source):
 
     @cached_property
     def _files(self) -> list[File]:
-        self._folder.check_unchanged()
-        files, n_rows = [], 0
-        for path in self._folder.fingerprints:
-            files.append(File(path, self._folder.keys(path), n_rows))
-            n_rows += files[-1].n_rows
-            pulse()
-        # Writers leave files with no rows, and at times with no columns either.
-        return [file for file in files if file.n_rows] or files
+        return files_in(self._folder)
 
     @property
     def _n_rows(self) -> int:
