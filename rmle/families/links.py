@@ -34,6 +34,8 @@ class Link:
         eta_range: The open interval of valid η, if it is not all numbers.
         canonical_for: The name of the variance function that equals `mu_eta`, if any.
         stabilises: The name of the variance function that gives constant working weights.
+        logs: For a probability, log μ, log(1 - μ) and log `mu_eta`, exact even where μ rounds to
+            0 or 1. Only a fit that R's iteration gets wrong needs them.
     """
 
     name: str
@@ -43,6 +45,7 @@ class Link:
     eta_range: tuple[float, float] = (-math.inf, math.inf)
     canonical_for: str | None = None
     stabilises: str | None = None
+    logs: Callable[[Floats], tuple[Floats, Floats, Floats]] | None = None
 
     def as_written(self) -> str:
         return f'"{self.name}"'
@@ -123,6 +126,26 @@ def _gumbel_slope(eta: Floats) -> Floats:
     return np.maximum(np.exp(eta - np.exp(eta)), EPSILON)
 
 
+def _logistic_logs(eta: Floats) -> tuple[Floats, Floats, Floats]:
+    rest = np.log1p(np.exp(-np.minimum(np.abs(eta), 100)))
+    below, above = np.minimum(eta, 0) - rest, np.minimum(-eta, 0) - rest
+    return below, above, below + above
+
+
+def _normal_logs(eta: Floats) -> tuple[Floats, Floats, Floats]:
+    return special.log_ndtr(eta), special.log_ndtr(-eta), -(eta * eta + math.log(2 * math.pi)) / 2
+
+
+def _cauchy_logs(eta: Floats) -> tuple[Floats, Floats, Floats]:
+    below, above = np.arctan2(1, -eta) / np.pi, np.arctan2(1, eta) / np.pi
+    return np.log(below), np.log(above), -np.log(np.pi * (1 + eta * eta))
+
+
+def _gumbel_logs(eta: Floats) -> tuple[Floats, Floats, Floats]:
+    hazard = np.exp(np.minimum(eta, 700))
+    return np.where(eta < -40, eta, np.log(-np.expm1(-hazard))), -hazard, eta - hazard
+
+
 def _reciprocal(x: Floats) -> Floats:
     return 1 / x
 
@@ -149,10 +172,17 @@ LINKS: dict[str, Link] = {
     for link in (
         Link("identity", _same, _same, _ones, canonical_for="constant", stabilises="constant"),
         Link("log", np.log, _exp, _exp, canonical_for="mu", stabilises="mu^2"),
-        Link("logit", _logit, _logistic, _logistic_slope, canonical_for="mu(1-mu)"),
-        Link("probit", special.ndtri, _normal, _normal_slope),
-        Link("cauchit", _cauchit, _cauchy, _cauchy_slope),
-        Link("cloglog", _cloglog, _gumbel, _gumbel_slope),
+        Link(
+            "logit",
+            _logit,
+            _logistic,
+            _logistic_slope,
+            canonical_for="mu(1-mu)",
+            logs=_logistic_logs,
+        ),
+        Link("probit", special.ndtri, _normal, _normal_slope, logs=_normal_logs),
+        Link("cauchit", _cauchit, _cauchy, _cauchy_slope, logs=_cauchy_logs),
+        Link("cloglog", _cloglog, _gumbel, _gumbel_slope, logs=_gumbel_logs),
         Link("sqrt", np.sqrt, np.square, partial(np.multiply, 2.0), _POSITIVE, stabilises="mu"),
         Link("inverse", _reciprocal, _reciprocal, partial(_inverse_square, factor=-1)),
         Link("1/mu^2", _inverse_square, _inverse_root, _inverse_root_slope, _POSITIVE),
