@@ -143,7 +143,8 @@ class Audit:
         if self.kept != self.whole.independent_columns():
             return "aliased columns"
         deviance = likelihood.deviance(self.estimates)
-        if not abs(deviance - fit.deviance) <= 1e-5 * deviance + self.allowance(deviance):
+        gap = abs(deviance - fit.deviance)
+        if not gap <= 1e-5 * deviance + self.allowance(deviance) and not self.is_clamped():
             return "the deviance is not that of the coefficients"
         if "maxit" in arguments and not fit.converged:
             return None
@@ -164,6 +165,12 @@ class Audit:
         if not self.boundary and not self.infinite and nearness < 1e-9:
             return "unreported boundary"
         return None
+
+    def is_clamped(self):
+        """Whether a row is misfitted beyond R's bounds on a probability, which the deviance keeps."""
+        means = self.fit.fitted_values.to_numpy()
+        is_extreme = (np.minimum(means, 1 - means) < 1e-13) & (np.abs(means - self.whole.y) > 1e-9)
+        return self.case.variance == "mu(1-mu)" and (is_extreme & self.whole.used).any()
 
     def is_beaten_elsewhere(self):
         """Whether another start leads higher, as it can if the deviance is not convex."""

@@ -78,13 +78,18 @@ class Likelihood:
         y, w, eta = self.y[self.used], self.weights[self.used], eta[self.used]
         mu, slope = (function(eta) for function in LINKS[self.link][:2])
         if self.variance != "constant":
-            mu = np.clip(mu, 1e-100, 1 - 1e-16 if self.variance == "mu(1-mu)" else 1e100)
+            mu = np.clip(mu, 1e-300, 1 - 1e-16) if self.variance == "mu(1-mu)" else np.clip(mu, 1e-100, 1e100)
         if self.variance == "constant":
             variance, half = 1, (y - mu) ** 2 / 2
         elif self.variance == "mu":
             variance, half = mu, special.kl_div(y, mu)
         elif self.variance == "mu(1-mu)":
-            variance, half = mu * (1 - mu), special.kl_div(y, mu) + special.kl_div(1 - y, 1 - mu)
+            rest = 1 - mu
+            if self.link in BOUNDED_LINKS:
+                rest = np.exp(-np.exp(eta)) if self.link == "cloglog" else LINKS[self.link][0](-eta)
+                rest = np.maximum(rest, 1e-300)
+            variance, half = mu * rest, special.kl_div(y, mu) + special.kl_div(1 - y, rest)
+            return 2 * w @ half, w * (y / mu - (1 - y) / rest) * slope, w * slope**2 / variance
         elif self.variance == "mu^2":
             variance, half = mu**2, y / mu - 1 - np.log(y / mu)
         elif self.variance == "mu^3":

@@ -8,20 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rmle.arrays import Floats, Mask
+from rmle.engine.edges import nears_edge, no_valid_start
 from rmle.engine.irls import SLIGHT, Control, Path, follow
 from rmle.engine.least_squares import Triangle, cholesky, least_rcond
+from rmle.engine.newton import exact_deviance
 from rmle.engine.observations import Block, Observations
 from rmle.engine.problem import Problem
 from rmle.engine.rank import find_rank
-from rmle.engine.recovery import (
-    MOST_ITERATIONS,
-    Recovery,
-    has_run_away,
-    nears_edge,
-    no_valid_start,
-    on_plateau,
-    recover,
-)
+from rmle.engine.recovery import MOST_ITERATIONS, Recovery, has_run_away, on_plateau, recover
 from rmle.engine.separation import Separation, find_separation
 from rmle.families.family import Family
 
@@ -148,7 +142,7 @@ def _is_plain_maximum(problem: Problem, path: Path, control: Control) -> bool:
         return True
     if not _is_close(problem, path, control):
         return False
-    if not family.is_canonical and (not path.descended or on_plateau(problem, path)):
+    if not path.descended or on_plateau(problem, path):
         return False
     if family.has_edge:
         step = path.triangle.solve(path.effects)
@@ -206,11 +200,7 @@ def _mend(problem: Problem, path: Path | None, control: Control) -> Solution:
     separation = _separation(problem, best)
     if path and not best.converged and control.maxit is not None:
         return _solution(problem, replace(path, converged=False))
-    if path and separation:
-        is_right = _is_as_good(problem, path, recovery, control)
-    else:
-        change = best.coefficients - (path.coefficients if path else 0)
-        is_right = bool(path and path.converged and _is_same(problem, path, best, change, control))
+    is_right = bool(path and _will_do(problem, path, recovery, control, separation is not None))
     if path and is_right:
         return _solution(problem, path, on_edge, separation)
     if path and path.descended and control.maxit is None:
@@ -218,24 +208,22 @@ def _mend(problem: Problem, path: Path | None, control: Control) -> Solution:
     return _solution(problem, best, on_edge, separation)
 
 
-def _is_as_good(problem: Problem, path: Path, recovery: Recovery, control: Control) -> bool:
-    """Whether R's table will do for separated data, whose least deviance is never reached."""
-    best = recovery.path
-    unreached = 1e-6 * (recovery.flat_deviance + (problem.family.dispersion or 0))
+def _will_do(
+    problem: Problem, path: Path, recovery: Recovery, control: Control, is_separated: bool
+) -> bool:
+    """Whether R's answer is as good as the recovered one."""
+    best, dispersion = recovery.path, problem.dispersion(recovery.path.last)
+    excess = exact_deviance(problem, path.coefficients) - recovery.least
     asked = 10 * control.tolerance(path.deviance) if control.epsilon else 0
-    slight = SLIGHT**2 * problem.dispersion(best.last)
-    return path.deviance - best.deviance <= max(unreached, asked, slight)
-
-
-def _is_same(problem: Problem, path: Path, best: Path, change: Floats, control: Control) -> bool:
-    excess = path.deviance - best.deviance
-    if excess <= 0 or (
-        control.epsilon is not None and excess <= 10 * control.tolerance(path.deviance)
-    ):
-        return True
+    if is_separated:
+        # No fit reaches the least deviance, and the standard errors say nothing.
+        unreached = 1e-6 * (recovery.flat_deviance + (problem.family.dispersion or 0))
+        return excess <= max(unreached, asked, SLIGHT**2 * dispersion)
+    if not path.converged or excess <= asked:
+        return path.converged
     # Where R has run away its standard errors are huge, so the deviance has to agree as well.
-    is_near = excess <= 0.01 * problem.dispersion(best.last) + control.tolerance(path.deviance)
-    return is_near and _within_errors(problem, path, change)
+    is_near = excess <= 0.01 * dispersion + control.tolerance(path.deviance)
+    return is_near and _within_errors(problem, path, best.coefficients - path.coefficients)
 
 
 def _solution(

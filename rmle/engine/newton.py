@@ -1,0 +1,174 @@
+"""Newton's method with a line search, on the exact deviance plus a barrier at any edge."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from rmle.arrays import Floats
+from rmle.engine.edges import distances
+from rmle.engine.layout import Spread
+from rmle.engine.least_squares import cholesky, factorize, least_rcond, sweep
+from rmle.engine.observations import Block
+from rmle.engine.problem import Problem
+from rmle.families.family import Family, Outcome
+from rmle.sources.threads import add
+
+_MOST_HALVINGS = 80
+
+
+class Barrier(NamedTuple):
+    """`strength` times -log(u) + u - 1, where u is a row's distance from an edge over `reach`.
+
+    It is zero beyond u = 1, so that it never pushes a row to infinity. Its curvature takes the
+    strength of the stage before, `stiffness`, which makes a stage's first step land on target.
+    """
+
+    strength: float
+    stiffness: float
+    reach: float
+
+
+def descend(
+    problem: Problem, coefficients: Floats, barrier: Barrier, most: int, flat_deviance: float
+) -> tuple[Floats, float, int, bool]:
+    """Newton steps to the minimum of deviance plus barrier; also how many, and whether it ended."""
+    observations = problem.observations
+
+    def at(point: Floats, barrier: Barrier, with_gram: bool, convex: bool = False) -> Any:
+        weigh = _Newton(problem.family, observations.layout.spread(point), barrier, convex)
+        return weigh, sweep(observations, weigh, with_gram, add)
+
+    sums = at(coefficients, barrier, True)[1]
+    for iteration in range(most):
+        objective, deviance = sums.totals
+        if triangle := cholesky(sums.gram, problem.columns, least_rcond(observations)):
+            effects = triangle.effects(sums.score)
+        else:
+            convex = at(coefficients, barrier, True, convex=True)
+            triangle, effects = factorize(observations, *convex, problem.columns)
+        step, promised = triangle.solve(effects), effects @ effects
+        scale = min(deviance / problem.n_used, problem.family.dispersion or math.inf)
+        # Separated data have no minimum, and a deviance that falls to zero has to stop somewhere.
+        floor = (
+            max(1e-10, 1e-13 * flat_deviance)
+            if problem.family.dispersion
+            else 1e-24 * flat_deviance
+        )
+        if promised <= max(1e-12 * scale, floor * (not barrier.strength), barrier.strength / 100):
+            return coefficients, deviance, iteration, True
+        barrier = barrier._replace(stiffness=barrier.strength)
+        step = _restrained(problem, coefficients, step)
+        for halving in range(_MOST_HALVINGS):
+            sums = at(coefficients + step, barrier, with_gram=halving == 0)[1]
+            if sums.totals[0] < objective:
+                break
+            step, promised = step / 2, promised / 2
+            if not promised > 1e-15 * objective:
+                return coefficients, deviance, iteration, True  # the rest is lost in rounding
+        else:
+            return coefficients, deviance, iteration, False
+        coefficients = coefficients + step
+        if objective - sums.totals[0] < 1e-14 * objective:
+            return coefficients, sums.totals[1], iteration + 1, True
+        if halving:
+            sums = at(coefficients, barrier, True)[1]
+    return coefficients, sums.totals[1], most, False
+
+
+def _restrained(problem: Problem, coefficients: Floats, step: Floats) -> Floats:
+    """Where the deviance is nearly straight a Newton step is so huge that rounding drowns η."""
+    if not has_no_units(problem.family):
+        return step
+    spread = problem.observations.layout.spread(np.array([coefficients, step]))
+    size, move = problem.observations.fold(
+        lambda block: np.abs(block.x.times(spread)).max(axis=1), np.maximum
+    )
+    return step * min(1, (20 + 3 * size) / move)
+
+
+def has_no_units(family: Family) -> bool:
+    """Whether η is a pure number, as it is under the log and the links for probabilities."""
+    return 0 < family.linkinv(0.0) < math.inf
+
+
+def exact_deviance(problem: Problem, coefficients: Floats) -> float:
+    """R's deviance has a ceiling for each row, since its probabilities stop short of 0 and 1."""
+    family, spread = problem.family, problem.observations.layout.spread(coefficients)
+    return problem.observations.fold(
+        lambda block: _terms(family, block.outcome, block.eta(spread)).deviance, add
+    )
+
+
+def has_exact_tails(family: Family) -> bool:
+    return bool(family.link_functions.logs) and family.variance_functions.name == "mu(1-mu)"
+
+
+class _Terms(NamedTuple):
+    """A block's deviance, its rows' Fisher weights and scores, and the scale of each one's η."""
+
+    deviance: float
+    expected: Any
+    scores: Floats
+    scale: Any
+
+
+def _terms(family: Family, outcome: Outcome, eta: Floats) -> _Terms:
+    link, (y, weights, _) = family.link_functions, outcome
+    if not (link.logs and has_exact_tails(family)):
+        mu = link.linkinv(eta)
+        room = np.minimum(np.abs(mu), family.variance_functions.mu_range[1] - mu)
+        expected, scores = family.working(outcome, eta, mu)
+        return _Terms(
+            family.deviance(outcome, mu), expected, scores, room / np.abs(link.mu_eta(eta))
+        )
+    weights = np.ones(len(y)) if weights is None else weights
+    below, above, slope = link.logs(eta)
+    # The bound keeps clear of subnormal numbers, which are very slow.
+    up, down = (np.exp(np.maximum(slope - tail, -200)) for tail in (below, above))
+    halves = -y * below - (1 - y) * above
+    if (y * (1 - y)).any():
+        halves -= special.entr(y) + special.entr(1 - y)
+    scores = weights * (y * up - (1 - y) * down)
+    return _Terms(2 * float(weights @ halves), weights * up * down, scores, 1 + np.abs(eta))
+
+
+@dataclass(frozen=True, slots=True)
+class _Newton:
+    """Weights from the observed curvature, kept positive if `convex`, with the barrier's added."""
+
+    family: Family
+    spread: Spread
+    barrier: Barrier
+    convex: bool
+
+    def __call__(self, block: Block) -> tuple[Floats, Floats, Any]:
+        family, outcome, eta = self.family, block.outcome, block.eta(self.spread)
+        deviance, expected, scores, scale = _terms(family, outcome, eta)
+        weights = expected
+        if not family.is_canonical:
+            # A difference of scores gives the curvature, so that any link will serve.
+            below, above = eta - 1e-4 * scale, eta + 1e-4 * scale
+            change = _scores(family, outcome, below) - _scores(family, outcome, above)
+            weights = change / (above - below)
+            weights = np.where(np.isfinite(weights), weights, expected)
+        if self.convex:
+            weights = np.maximum(np.abs(weights), 1e-6 * expected)
+        objective, (strength, stiffness, reach) = deviance, self.barrier
+        for sign, distance in distances(family, eta):
+            rows = np.flatnonzero(~(distance >= reach))
+            near, weights = distance[rows] / reach, weights + np.zeros(len(eta))
+            objective += 2 * strength * (near - 1 - np.log(near)).sum()
+            scores[rows] += sign * strength * (1 / near - 1) / reach
+            weights[rows] += stiffness / np.square(distance[rows])
+        return weights, scores, (objective, deviance)
+
+
+def _scores(family: Family, outcome: Outcome, eta: Floats) -> Floats:
+    if has_exact_tails(family):
+        return _terms(family, outcome, eta).scores
+    return family.working(outcome, eta, family.link_functions.linkinv(eta)).scores
