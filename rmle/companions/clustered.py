@@ -62,16 +62,22 @@ def vcovCL(
         type = "HC1" if isinstance(fit, LinearFit) else "HC0"
     type = match_arg("type", type, ("HC", "HC0", "HC1", *_POWERS))
 
-    def adjusted(gram: Floats, n_clusters: int) -> Floats:
+    def adjusted(gram: Floats, n_clusters: int, is_last: bool) -> Floats:
         if n_clusters < 2:
             raise ValueError("'cluster' puts all the rows in one cluster; at least two are needed")
         ratio = n_clusters / (n_clusters - 1)
-        return gram * ratio ** (bool(cadjust) - (type in _POWERS))
+        gram = gram / ratio if type in _POWERS else gram
+        # As in R, `multi0` leaves the last term unadjusted even when it is the only one.
+        if multi0 and is_last:
+            return gram
+        df_factor = (fit.n_used - 1) / (fit.df_residual or math.nan) if type == "HC1" else 1
+        return gram * df_factor * (ratio if cadjust else 1)
 
-    df_factor = (fit.n_used - 1) / (fit.df_residual or math.nan) if type == "HC1" else 1
+    def by_rows() -> tuple[Floats, int]:
+        return gram_of_type(fit, type if type in _POWERS else "HC0")[0], fit.n_used
+
     if cluster is None:
-        each_row, _ = gram_of_type(fit, type if type in _POWERS else "HC0")
-        gram = df_factor * adjusted(each_row, fit.n_used)
+        gram = adjusted(*by_rows(), is_last=True)
     else:
         carrying, ways = with_clusters(fit, cluster, data)
         if len(ways) > _MOST_WAYS:
@@ -79,12 +85,11 @@ def vcovCL(
         gram = np.zeros((fit.rank, fit.rank))
         # Inclusion and exclusion, after Cameron, Gelbach and Miller (2011).
         for size in range(1, len(ways) + 1):
+            is_last = size == len(ways)
             for names in combinations(ways, size):
-                if multi0 and size == len(ways) > 1:
-                    term, _ = gram_of_type(fit, "HC0")
-                else:
-                    term = df_factor * adjusted(*_clustered_gram(carrying, names, type))
-                gram -= (-1) ** size * term
+                is_by_rows = multi0 and is_last and size > 1
+                term = by_rows() if is_by_rows else _clustered_gram(carrying, names, type)
+                gram -= (-1) ** size * adjusted(*term, is_last)
     matrix = unwhitened(fit, gram, sandwich)
     if fix and np.isfinite(matrix).all():
         values, vectors = np.linalg.eigh(matrix)

@@ -26,6 +26,8 @@ from rmle.models.fit import Regression
 from rmle.models.regression import lm
 from rmle.models.updating import scope_of
 
+_ROUNDING = 1e-9
+
 
 class _Model(NamedTuple):
     """A fit, and for a regression its formula as it is to be shown and updated."""
@@ -64,7 +66,9 @@ def lrtest(
     df = np.array([likelihood.df for likelihood in likelihoods], dtype=float)
     gained, statistics = 0.0 - falls(df), 2 * np.abs(falls(likelihoods))
     # Models of one size are not nested, so a difference between them has no such test.
-    tails = np.where((gained == 0) & (statistics == 0), 1, chisq_tail(statistics, gained))
+    is_same = (gained == 0) & (statistics <= _ROUNDING * np.abs(likelihoods))
+    statistics[is_same] = 0
+    tails = np.where(is_same, 1, chisq_tail(statistics, gained))
     columns = {"#Df": df, "LogLik": likelihoods, "Df": gained, "Chisq": statistics}
     return _table("Likelihood ratio test", models, name, columns | {"Pr(>Chisq)": tails})
 

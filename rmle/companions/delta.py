@@ -19,6 +19,7 @@ from rmle.conditions import FormulaError, listing
 from rmle.criteria import wald_interval
 from rmle.generics import coef
 from rmle.inference.summary import wald_table
+from rmle.language.deparse import deparse
 from rmle.language.nodes import walk
 from rmle.language.syntax import Call, parse, symbols
 from rmle.models.fit import Regression
@@ -74,7 +75,7 @@ def deltaMethod(
     used = gradient != 0
     variance = gradient[used] @ covariance[np.ix_(used, used)] @ gradient[used]
     error = math.sqrt(variance) if variance >= 0 else math.nan
-    label = func or re.sub(r"(?<![\w.])\(Intercept\)", "Intercept", g)
+    label = func or _label(g)
     estimate = pd.Series([value], [label])
     parts = [
         pd.DataFrame({"Estimate": estimate, "SE": error}),
@@ -84,6 +85,14 @@ def deltaMethod(
         test = wald_table(np.array([value - rhs]), np.array([error]), [label], math.inf)
         parts += [pd.DataFrame({"Hypothesis": float(rhs)}, [label]), test.iloc[:, 2:]]
     return EstimateTable((), pd.concat(parts, axis=1), True)
+
+
+def _label(g: str) -> str:
+    text = re.sub(r"(?<![\w.])\(Intercept\)", "Intercept", g)
+    try:
+        return deparse(parse(text))
+    except FormulaError:  # a name such as factor(g)2 is not R
+        return text
 
 
 def _renamed(estimated: list[str], every: list[str], new: list[str]) -> list[str]:
@@ -99,11 +108,11 @@ def _source(g: str, names: list[str]) -> str:
     """`g` as R reads it, where R can: `log(x)` is a function of x even beside a term log(x)."""
     quoted = with_quoted_names(g, names)
     try:
-        tree = parse(g)
+        tree, quoted_tree = parse(g), parse(quoted)
     except FormulaError:
         return quoted
     functions = {node.function for node in walk(tree) if isinstance(node, Call)}
     # A variable of the caller's must not hide a coefficient such as log(x).
     others = set(symbols(tree)) - set(names)
-    is_plain = functions <= DIFFERENTIABLE and others <= set(symbols(parse(quoted)))
+    is_plain = functions <= DIFFERENTIABLE and others <= set(symbols(quoted_tree))
     return g if is_plain else quoted

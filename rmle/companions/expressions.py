@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from rmle.arrays import Floats
-from rmle.conditions import listing, suggestion
+from rmle.conditions import FormulaError, listing, suggestion
 from rmle.formulas.design import INTERCEPT
 from rmle.formulas.evaluate import DEEPEST, Scope
 from rmle.language.deparse import deparse, quote_name
@@ -139,7 +139,13 @@ class Differentiator:
         return cls(places, values, constants, is_linear)
 
     def __call__(self, source: str) -> Sloped:
-        node = parse(source)
+        try:
+            node = parse(source)
+        except FormulaError as error:
+            raise ValueError(
+                f"'{source.strip()}' is not an expression in the coefficients {self._known()}. "
+                f"Read as R, it has this fault: {error}"
+            ) from None
         if isinstance(node, Call) and node.nesting > DEEPEST:
             raise node.error(f"this expression is more than {DEEPEST} operations deep")
         with np.errstate(all="ignore"):
@@ -164,15 +170,17 @@ class Differentiator:
         names = [name for name in symbols(node) if name != "pi"]
         # After a known name come others that only the evaluator can judge, as in `mean(d$x)`.
         if names and names[0] not in self.constants:
-            known = list(self.places)
             raise node.error(
                 f"'{deparse(node).strip('`')}' is not among the "
-                f"coefficients {listing(known)}." + suggestion(names[0], known)
+                f"coefficients {self._known()}." + suggestion(names[0], self.places)
             )
         value = numbers(Scope(no_table(), self.constants).evaluate(node).value).ravel()
         if len(value) != 1:
             raise node.error(f"this must be one number, but it has {len(value)} values")
         return value[0]
+
+    def _known(self) -> str:
+        return listing(list(self.places)[: len(self.values)])
 
     def _applied(self, node: Call, *arguments: Any) -> Any:
         if node.function == "dnorm":
@@ -207,14 +215,13 @@ class Differentiator:
         return Sloped(value, SLOPES[name](inner, value) * gradient)
 
     def _refusal(self, node: Call) -> ValueError:
-        known = listing(self.places)
+        start = f"'{deparse(node)[:200]}' is not one of the coefficients {self._known()}"
         if self.is_linear:
             return node.error(
-                f"this is not one of the coefficients {known}, nor linear in them; "
-                "for a nonlinear hypothesis, use deltaMethod()"
+                f"{start}, nor linear in them; for a nonlinear hypothesis, use deltaMethod()"
             )
         return node.error(
-            f"this is not one of the coefficients {known}, and '{node.function}' with these "
+            f"{start}, and '{node.function}' with these "
             "arguments is not in the derivatives table; use arithmetic and functions of one "
             "argument, such as exp, log, sqrt, pnorm and plogis"
         )

@@ -113,17 +113,21 @@ def _gram_of_omega(fit: Regression, omega: Any) -> Floats:
 
 
 def _warn_of_full_leverage(fit: Regression, type: str) -> None:
-    hat = fit.per_row(Leverage.of(fit))
-    full = hat[hat > FULL_LEVERAGE]
-    names = (full.compute() if hasattr(full, "compute") else full).index
-    listed = ", ".join(map(str, names[:_MOST_ROWS_NAMED]))
+    leverage = Leverage.of(fit)
+    if fit.frame.part is None:
+        count = fit.total(lambda rows: np.count_nonzero(leverage(rows) > FULL_LEVERAGE))
+        rows = f"{count} observation(s)"
+    else:
+        hat = fit.per_row(leverage)
+        names = list(map(str, hat.index[hat > FULL_LEVERAGE]))
+        more = ", ..." if len(names) > _MOST_ROWS_NAMED else ""
+        rows = f"observation(s) {', '.join(names[:_MOST_ROWS_NAMED])}{more}"
     problem = (
         "are numerically unstable for hat values close to 1 (and undefined if exactly 1)"
         if type in _POWERS
         else "become (close to) singular if hat values are (close to) 1"
     )
-    more = ", ..." if len(names) > _MOST_ROWS_NAMED else ""
-    warn(f"{type} covariances {problem} as for observation(s) {listed}{more}")
+    warn(f"{type} covariances {problem} as for {rows}")
 
 
 def _resting_on_full_leverage(fit: Regression, sandwich: bool) -> Any:

@@ -88,7 +88,7 @@ def linearHypothesis(
         raise ValueError(f"residual df = {df}: the model has nothing left to test against")
     test = "Chisq" if math.isinf(df) else test
 
-    used = matrix.any(axis=0)
+    used = np.flatnonzero(matrix.any(axis=0))
     value = matrix @ estimates - right
     variance = matrix[:, used] @ covariance[np.ix_(used, used)] @ matrix[:, used].T
     statistic, count = wald_statistic(value, variance), len(matrix)
@@ -107,7 +107,7 @@ def linearHypothesis(
     sides = [_left_side(row, names) for row in matrix]
     lines = [f"{side} = {_number_text(r).replace('  ', ' ')}" for side, r in zip(sides, right)]
     # R does not show hypotheses about a name that could be mistaken for arithmetic.
-    if any(set(name) & set("+-*/") for name, is_used in zip(names, used) if is_used):
+    if any(set(names[place]) & set("+-*/") for place in used):
         lines = [""]
     name = (
         formula_text(model) if isinstance(model, Regression) else Caller().name_of(model, "model")

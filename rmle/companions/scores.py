@@ -48,7 +48,7 @@ def score_factors(rows: FittedRows) -> Floats:
 
 def _dispersion_sums(rows: FittedRows) -> tuple[float, float]:
     factors = score_factors(rows)
-    return factors @ factors, rows.working_weights().sum()
+    return float(factors @ factors), rows.working_weights().sum()
 
 
 def score_dispersion(fit: Regression) -> float:

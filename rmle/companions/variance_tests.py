@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from rmle.arrays import Floats
+from rmle.arrays import Floats, Integers
 from rmle.caller import Caller
 from rmle.companions.refitting import added_and_removed, refitted
 from rmle.conditions import match_arg
 from rmle.diagnostics.influence import regression
 from rmle.engine.least_squares import cholesky, factorize, least_rcond, sweep
-from rmle.engine.observations import Block, Observations
+from rmle.engine.observations import Block
 from rmle.engine.rank import find_rank
 from rmle.formatting import HTest
 from rmle.formulas.design import INTERCEPT, Design, Term, build_design
@@ -124,23 +124,23 @@ def _regress_squared_residuals(fit: Regression, design: Design) -> tuple[float, 
     """The explained and total sums of squares of r²/σ² - 1, and the rank of that regression."""
     if not fit.deviance > 0:
         raise ValueError("the model fits every row exactly, so it has no variance to test")
-    predictor, variance = fit.predictor, fit.deviance / fit.n_used
-    layout, is_same = fit.observations.layout, design is fit.design
-    observations: Observations = fit.observations if is_same else fit.observations.under(design)
+    observations, predictor, variance = fit.observations, fit.predictor, fit.deviance / fit.n_used
+    columns: Integers = np.arange(len(design.names))
+    if design is not fit.design:
+        # Both designs side by side, so that one pass has the residuals and their predictors.
+        observations = observations.under(Design([*design.terms, *fit.design.terms]))
+        coefficients = np.append(np.zeros(len(columns)), fit.solution.coefficients)
+        predictor = replace(predictor, spread=observations.layout.spread(coefficients))
 
     def weigh(block: Block) -> tuple[Floats, Floats, float]:
-        own = block
-        if not is_same:
-            own = Block(layout, block.part, None, block.rows, owns=True)
-            own.outcome = block.outcome
         used = (block.prior_weights() > 0).astype(float)
-        excess = np.square(predictor(own).pearson_residuals()) / variance - used
+        excess = np.square(predictor(block).pearson_residuals()) / variance - used
         return used, excess, excess @ excess
 
-    sums, columns = sweep(observations, weigh, True, add), None
+    sums = sweep(observations, weigh, True, add)
     assert sums.gram is not None
-    if cholesky(sums.gram, None, least_rcond(observations)) is None:
-        columns = find_rank(observations, lambda block: block.prior_weights() > 0, None).kept
+    if cholesky(sums.gram, columns, least_rcond(observations)) is None:
+        columns = find_rank(observations, lambda block: block.prior_weights() > 0, columns).kept
     _, effects = factorize(observations, weigh, sums, columns)
     return float(effects @ effects), sums.totals, len(effects)
 
