@@ -117,11 +117,16 @@ def term_values(
     fit: Regression, labels: Sequence[str], with_errors: bool = False
 ) -> Callable[[Block], Floats]:
     """A task that gives a (values and errors × terms × rows) array for a block."""
-    effects = [Effect.of(fit, label, with_errors) for label in labels]
+    spans, estimated = fit.design.term_columns(), fit.solution.estimated
+    effects = {
+        place: Effect.of(fit, label, with_errors)
+        for place, label in enumerate(labels)
+        if estimated[spans[label]].any()
+    }
 
     def on_block(block: Block) -> Floats:
-        values = np.empty((1 + with_errors, len(effects), len(block)))
-        for place, effect in enumerate(effects):
+        values = np.zeros((1 + with_errors, len(labels), len(block)))
+        for place, effect in effects.items():
             values[:, place] = effect(block.part, block.rows)
         return values
 

@@ -105,7 +105,7 @@ def predict_lm(
     fit, errors, *limits = _predict(object, rows, request, by_term, terms)
     if not (se_fit or by_term):
         return fit
-    named = rows.frame.n_rows != 1 and (newdata is not None or object.is_weighted)
+    named = _names_errors(object, rows) and (newdata is not None or object.is_weighted)
     return Prediction(fit, errors, scale, df, *limits, names_errors=named)
 
 
@@ -143,8 +143,12 @@ def predict_glm(
     results = _predict(object, rows, request, type == "terms", terms)
     if scale is None:
         return results[0]
-    named = rows.frame.n_rows != 1 or (type == "response" and family.link != "identity")
+    named = _names_errors(object, rows) or (type == "response" and family.link != "identity")
     return Prediction(results[0], results[1], scale, names_errors=named)
+
+
+def _names_errors(fit: Regression, rows: Observations) -> bool:
+    return rows is fit.observations or (rows.frame.n_rows != 1 and fit.rank != 1)
 
 
 def _refuse(others: dict[str, Any]) -> None:

@@ -56,7 +56,7 @@ def influence_measures(model: Any) -> InfluenceMeasures:
 
     names = ["1_" if name == "(Intercept)" else name for name in fit.estimated_names]
     columns = [*(f"dfb.{name}" for name in _abbreviated(names)), "dffit", "cov.r", "cook.d", "hat"]
-    table = in_memory(per_used_row(fit, measures, columns, [0] * k + [math.nan] * 3 + [0]))
+    table = in_memory(per_used_row(fit, measures, columns, [0] * k + [math.nan, 1, math.nan, 0]))
     limits = [1] * k + [3 * math.sqrt(k / df), 3 * k / df, qf(0.5, k, df), 3 * k / fit.n_used]
     centres = [0] * (k + 1) + [1, 0, 0]
     return InfluenceMeasures(table, (table - centres).abs() > limits, fit.call)
@@ -100,7 +100,7 @@ def _heading(title: str, call: ModelCall) -> str:
 def _(result: InfluenceMeasures) -> str:
     table = result.infmat.rename(columns=lambda name: re.sub(r"[^\w.]", ".", name))
     table["inf"] = np.where(result.is_inf.any(axis=1), "*", " ")
-    body = frame_text(table, digits=3, na="NaN")
+    body = frame_text(table, digits=3, na="NaN" if (table["hat"] == 1).any() else None)
     return f"{_heading('Influence measures', result.call)}\n{body}"
 
 

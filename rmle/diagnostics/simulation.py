@@ -57,7 +57,9 @@ def _gamma(fit: Regression, cells: _Cells) -> Any:
 
 def _negative_binomial(fit: Regression, cells: _Cells) -> Any:
     theta = getattr(fit, "theta", None) or 1 / (fit.family.variance(1.0) - 1)
-    return rpois(len(cells.means), cells.means * rgamma(len(cells.means), theta) / theta)
+    rates = cells.means * rgamma(len(cells.means), theta) / theta
+    counts = rpois(len(rates), np.nan_to_num(rates))
+    return np.where(np.isnan(rates), np.nan, counts) if np.isnan(rates).any() else counts
 
 
 def _inverse_gaussian(fit: Regression, cells: _Cells) -> Floats:
@@ -122,8 +124,8 @@ def simulate(object: Any, nsim: int = 1, seed: int | None = None) -> pd.DataFram
     table = in_memory(fit.per_row(lambda r: np.array([r.mu, r.prior_weights()]), columns, pad=True))
     means, weights = table.to_numpy().T
     drawn = weights > 0 if has_scale else ~np.isnan(weights)
-    if isinstance(fit, LinearFit) and not fit.is_weighted:
-        # R spends a draw on each row that `na.exclude` puts back into an unweighted `lm`.
+    if name == "Negative Binomial" or (isinstance(fit, LinearFit) and not fit.is_weighted):
+        # For these, R spends a draw on each row that `na.exclude` puts back.
         drawn, weights = np.ones(len(means), dtype=bool), np.ones(len(means))
     cells = _Cells(np.tile(means[drawn], nsim), np.tile(weights[drawn], nsim))
     with nullcontext() if seed is None else STREAM.set_aside():

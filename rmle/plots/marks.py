@@ -45,7 +45,7 @@ def draw_points(ax: Any, x: Floats, y: Floats, style: Style, shades: bool = True
         last[cells] = rows
         rows, counts, area = last[counts > 0], counts[counts > 0], _CROWDED_POINT_AREA
         if shades:
-            opacity = np.log(counts) / np.log(max(counts.max(), 2))
+            opacity = np.minimum(np.log(counts) / np.log(np.quantile(counts, 0.98) + 1), 1)
             rows, opacity = rows[np.argsort(opacity)], np.sort(opacity)
 
     def of_rows(values: Any) -> Any:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from rmle.arrays import Floats
 from rmle.caller import Caller
-from rmle.conditions import match_arg, warn
+from rmle.conditions import match_arg, require, warn
 from rmle.diagnostics.effects import in_memory
 from rmle.formatting import sort_text
 from rmle.formulas.evaluate import Scope
@@ -108,6 +108,8 @@ def _positions(axis: Any, values: pd.Series) -> Floats:
     if values.dtype.kind == "M":
         dates = values.dt.tz_localize(None).to_numpy()
         axis.update_units(dates)
+        locator = require("matplotlib.dates", "plot", "plotting").AutoDateLocator(maxticks=7)
+        axis.set_major_locator(locator)
         return np.asarray(axis.convert_units(dates), dtype=float)
     return values.to_numpy(dtype=float, na_value=np.nan)
 
