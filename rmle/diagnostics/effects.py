@@ -89,7 +89,7 @@ class Effect:
         design, span = fit.design.keeping([label]), fit.design.term_columns()[label]
         layout, term = Layout(design, fit.frame.n_rows), design.terms[-1]
 
-        def centred(combinations: Floats) -> Spread:
+        def centred(combinations: Any) -> Spread:
             if design.has_intercept:
                 shift = -combinations @ column_centres(fit)[span]
                 combinations = np.concatenate([shift[..., None], combinations], axis=-1)
@@ -139,7 +139,7 @@ def _vanishing_combinations(fit: Regression) -> tuple[Floats, Floats]:
     observations = fit.observations
     with np.errstate(all="ignore"):
         null = find_rank(observations, lambda block: block.prior_weights() > 0, None).null
-    sums = observations.fold(lambda block: block.x.gram(1.0 * (block.prior_weights() > 0)), add)
+    sums = observations.fold(lambda block: block.x.gram(np.sign(block.prior_weights())), add)
     sizes = np.sqrt(observations.layout.gram(sums).diagonal() / fit.n_used)
     return null, np.abs(null) @ sizes
 

@@ -208,7 +208,7 @@ def dffits(model: Any) -> Any:
 
 def covratio(model: Any) -> Any:
     """The determinant of the coefficients' covariance without a row, over that with it."""
-    return per_used_row(model, Deletion.of(regression("covratio", model)).covratio, excluded=1.0)
+    return per_used_row(model, Deletion.of(regression("covratio", model)).covratio)
 
 
 def dfbeta(model: Any) -> Any:

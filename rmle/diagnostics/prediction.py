@@ -56,7 +56,7 @@ class _Request:
         slopes = None
         if self.respond:
             fit, slopes = self.respond(fit)
-        if unscaled is None:
+        if unscaled is None or self.scale is None:
             return [fit]
         errors = unscaled * (self.scale if slopes is None else self.scale * np.abs(slopes()))
         if self.quantile is None:
@@ -148,7 +148,7 @@ def predict_glm(
 
 
 def _names_errors(fit: Regression, rows: Observations) -> bool:
-    return rows is fit.observations or (rows.frame.n_rows != 1 and fit.rank != 1)
+    return rows.frame.n_rows != 1 and fit.rank != 1
 
 
 def _refuse(others: dict[str, Any]) -> None:
@@ -211,7 +211,7 @@ def _predict(
         return np.array([errors, means, *limits])
 
     names = ["se", "fit"] if request.quantile is None else ["se", "fit", "lwr", "upr"]
-    table = rows.per_row(on_block, labels(names))  # type: ignore[arg-type]
+    table = rows.per_row(on_block, labels(names))
     means = _column(table, 1) if request.quantile is None else _columns(table, 1, names[1:])
     return [means, _column(table, 0)]
 

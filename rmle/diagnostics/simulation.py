@@ -16,7 +16,7 @@ from rmle.arrays import Floats
 from rmle.conditions import listing, warn
 from rmle.diagnostics.effects import in_memory
 from rmle.diagnostics.influence import regression
-from rmle.models.fit import LinearFit, Regression
+from rmle.models.fit import Regression
 from rmle.rng import rbinom, rgamma, rnorm, rpois, runif, set_seed
 from rmle.rng.stream import STREAM
 
@@ -124,7 +124,7 @@ def simulate(object: Any, nsim: int = 1, seed: int | None = None) -> pd.DataFram
     table = in_memory(fit.per_row(lambda r: np.array([r.mu, r.prior_weights()]), columns, pad=True))
     means, weights = table.to_numpy().T
     drawn = weights > 0 if has_scale else ~np.isnan(weights)
-    if name == "Negative Binomial" or (isinstance(fit, LinearFit) and not fit.is_weighted):
+    if name == "Negative Binomial" or (name == "gaussian" and "weights" not in fit.frame.schema.extras):
         # For these, R spends a draw on each row that `na.exclude` puts back.
         drawn, weights = np.ones(len(means), dtype=bool), np.ones(len(means))
     cells = _Cells(np.tile(means[drawn], nsim), np.tile(weights[drawn], nsim))

@@ -82,7 +82,7 @@ def _smooth(
     for remaining in range(int(iterations), -1, -1):
         groups = _pooled(x, y, trust, starts)
         fitted = np.array(
-            [_local_line(*groups, *window, extent) for window in zip(anchors, reaches, y[places])]
+            [_local_line(groups, *window, extent) for window in zip(anchors, reaches, y[places])]
         )
         if not remaining:
             break
@@ -124,8 +124,9 @@ def _kernel(distances: Floats, reach: float, power: int) -> Floats:
 
 
 def _local_line(
-    x: Floats, y: Floats, trust: Floats, at: float, reach: float, own: float, extent: float
+    groups: tuple[Floats, ...], at: float, reach: float, own: float, extent: float
 ) -> float:
+    x, y, trust = groups
     near = slice(np.searchsorted(x, at - reach), np.searchsorted(x, at + reach, side="right"))
     gaps = x[near] - at
     weights = _kernel(np.abs(gaps), reach, 3) * trust[near]
