@@ -157,6 +157,9 @@ def non_estimable(fit: Regression, layout: Layout, tol: float) -> Callable[[Bloc
 def with_attribute(table: T, name: str, value: Any) -> T:
     """R's `attr(table, name)`, which pandas would otherwise take for a new column."""
     object.__setattr__(table, name, value)
+    if isinstance(table, pd.DataFrame):
+        # pandas pickles the attributes that are listed here.
+        object.__setattr__(table, "_metadata", [name])
     return table
 
 

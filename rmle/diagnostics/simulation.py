@@ -124,7 +124,9 @@ def simulate(object: Any, nsim: int = 1, seed: int | None = None) -> pd.DataFram
     table = in_memory(fit.per_row(lambda r: np.array([r.mu, r.prior_weights()]), columns, pad=True))
     means, weights = table.to_numpy().T
     drawn = weights > 0 if has_scale else ~np.isnan(weights)
-    if name == "Negative Binomial" or (name == "gaussian" and "weights" not in fit.frame.schema.extras):
+    if name == "Negative Binomial" or (
+        name == "gaussian" and "weights" not in fit.frame.schema.extras
+    ):
         # For these, R spends a draw on each row that `na.exclude` puts back.
         drawn, weights = np.ones(len(means), dtype=bool), np.ones(len(means))
     cells = _Cells(np.tile(means[drawn], nsim), np.tile(weights[drawn], nsim))

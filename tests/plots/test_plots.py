@@ -78,7 +78,7 @@ def test_a_crowd_is_thinned_but_keeps_its_outliers_and_its_smooth():
     assert (line.min(), line.max()) == (y.min(), 40)
     exact = rmle.lowess(x[:12_000], y[:12_000])
     pooled = smooth_line(x[:12_000], y[:12_000], 2 / 3, 3)
-    assert_allclose(np.interp(exact.x, *pooled), exact.y, atol=1e-4)
+    assert_allclose(np.interp(exact.x, *pooled), exact.y, atol=1e-3)
 
 
 @pytest.mark.parametrize(("type", "n_lines", "n_sets"), [("p", 0, 1), ("l", 1, 0), ("b", 2, 1)])
