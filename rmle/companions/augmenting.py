@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
@@ -16,6 +15,7 @@ from rmle.companions.scores import on_frame
 from rmle.conditions import match_arg, refuse_unsupported
 from rmle.diagnostics.influence import Deletion, Leverage, regression
 from rmle.generics import predict, sigma
+from rmle.language.interchange import narwhals
 from rmle.language.values import numbers
 from rmle.models.fit import LinearFit, Regression
 from rmle.models.rows import FittedRows
@@ -76,6 +76,7 @@ def _as_frame(data: Any, argument: str) -> pd.DataFrame:
         return data
     if isinstance(data, Mapping):
         return pd.DataFrame(data, None if any(map(np.ndim, data.values())) else [0])
+    nw = narwhals()
     frame = nw.from_native(data, eager_only=True, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
         raise TypeError(

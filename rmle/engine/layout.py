@@ -106,7 +106,7 @@ class Layout:
             return sums[0]
         dense, tables = self.dense_columns, iter(sums[1:])
         gram = np.zeros((self.n_columns, self.n_columns))
-        beside = sum(slot.mapping.T @ next(tables).T for slot in self.slots)
+        beside = sum(slot.mapping.T @ next(tables) for slot in self.slots)
         gram[:, dense] += beside
         gram[dense] += np.transpose(beside)
         gram[np.ix_(dense, dense)] = sums[0]
@@ -212,6 +212,8 @@ class BlockMatrix:
     def times(self, spread: Spread) -> Floats:
         """Xβ, or (sets × rows) for several sets of coefficients."""
         total = spread[0] @ self._dense
+        if not self._coded:
+            return total
         for place, (_, cells, values) in enumerate(self._coded, 1):
             effects = spread[place].take(cells, axis=-1)
             total += effects if values is None else effects * values
@@ -231,11 +233,13 @@ class BlockMatrix:
         sums = [weighted_gram(self._dense, weights)]
         if not self._coded:
             return sums
-        weights = np.broadcast_to(weights, self._dense.shape[1])
+        weights = np.full(self._dense.shape[1], weights) if np.ndim(weights) == 0 else weights
         by_slot = [weights if values is None else weights * values for _, _, values in self._coded]
+        # A sparse product adds whole rows at a time, at half the cost of a bincount for each column.
+        by_row, starts = np.ascontiguousarray(self._dense.T), np.arange(len(weights) + 1)
         for (slot, cells, _), weight in zip(self._coded, by_slot):
-            beside = [np.bincount(cells, column * weight, slot.size) for column in self._dense]
-            sums.append(np.reshape(beside, (len(beside), slot.size)))
+            shape = (slot.size, len(weight))
+            sums.append(sparse.csc_array((weight, cells, starts), shape) @ by_row)
         pairs = combinations_with_replacement(zip(self._coded, by_slot), 2)
         for ((first, cells, _), weight), ((second, other_cells, values), _) in pairs:
             weight = weight if values is None else weight * values

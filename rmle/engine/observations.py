@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 _CELLS_PER_BLOCK = 180_000
 _CELLS_PER_EXPANDED_BLOCK = 2_000_000
-_FEWEST_ROWS, _MOST_ROWS = 2048, 32_768
+_FEWEST_ROWS, _MOST_ROWS = 2048, 16_384
 
 
 class Block:
@@ -154,4 +154,4 @@ def _rows_per_block(layout: Layout) -> int:
     """Few enough rows to stay in cache, but enough to outweigh the sums that a block returns."""
     rows = _CELLS_PER_BLOCK // (len(layout.dense.names) + 1) // PIECE * PIECE
     rows = min(max(rows, _FEWEST_ROWS), _MOST_ROWS)
-    return max(rows, min(layout.largest_table() // 8, 8 * _MOST_ROWS))
+    return max(rows, min(layout.largest_table() // 8, 16 * _MOST_ROWS))

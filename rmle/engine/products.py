@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from rmle.arrays import Floats
 from rmle.families.variances import Weights
 
 PIECE = 512
-_WIDEST_FOR_PIECES = 40
+_BAND = 7
+_FEW_CELLS = 16_000
+_WIDEST_FOR_PIECES = 64
 _CACHE_LINE = 8
 _buffers = threading.local()
 
@@ -34,23 +37,34 @@ def scratch(purpose: str, n_columns: int, n_rows: int) -> Floats:
 def weighted_gram(columns: Floats, weights: Weights) -> Floats:
     """X'WX, for X given as (columns × rows)."""
     n_columns, n_rows = columns.shape
-    if n_rows <= PIECE:
+    if n_columns * n_rows <= _FEW_CELLS:
         return (columns * weights).dot(columns.T)
-    weighted = scratch("weighted", n_columns, n_rows)
+    is_constant = isinstance(weights, float)
     if n_columns > _WIDEST_FOR_PIECES and np.min(weights) >= 0:
+        if not is_constant:
+            columns = np.multiply(
+                columns, np.sqrt(weights), out=scratch("weighted", *columns.shape)
+            )
         # numpy sends the product of an array with its own transpose to syrk, for half the work.
-        np.multiply(columns, np.sqrt(weights), out=weighted)
-        return weighted @ weighted.T
-    np.multiply(columns, weights, out=weighted)
-    return _product_in_pieces(weighted, columns)
+        return columns @ columns.T * (weights if is_constant else 1.0)
+    # Go by bands of a few columns, each against itself and the earlier ones: by symmetry, that is
+    # enough. BLAS has a faster kernel for small products, so the rows go in pieces.
+    gram = np.empty((n_columns, n_columns))
+    n_bands = max(1, n_columns // _BAND)
+    for start, stop in pairwise(n_columns * k // n_bands for k in range(n_bands + 1)):
+        band = np.multiply(
+            columns[start:stop], weights, out=scratch("weighted", stop - start, n_rows)
+        )
+        gram[start:stop, :stop] = product = _product_in_pieces(band, columns[:stop])
+        gram[:start, start:stop] = product[:, :start].T
+    return gram
 
 
 def _product_in_pieces(left: Floats, right: Floats) -> Floats:
-    """left · right'. BLAS has a faster kernel for small products, which skips packing them."""
     n_rows = left.shape[1]
-    if len(left) * right.size <= 1_000_000:
-        return left @ right.T
     whole = n_rows - n_rows % PIECE
+    if whole <= PIECE:
+        return left @ right.T
     total = np.matmul(
         left[:, :whole].reshape(len(left), -1, PIECE).transpose(1, 0, 2),
         right[:, :whole].reshape(len(right), -1, PIECE).transpose(1, 2, 0),

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from formulaic.transforms import ContrastsRegistry
 from scipy import sparse
 
 from rmle.arrays import Floats, Integers
@@ -46,9 +45,11 @@ def indicators(levels: tuple[str, ...], without: int | None = None) -> Coding:
     return Coding(len(levels), tuple(levels[place] for place in kept), np.array(kept))
 
 
-def _from_formulaic(kind: Any, levels: tuple[str, ...], suffixes: Any = None) -> Coding:
-    table = np.asarray(kind.get_coding_matrix(list(range(len(levels)))), dtype=float)
-    return _from_table(table, suffixes)
+def _from_formulaic(kind: str, levels: tuple[str, ...], suffixes: Any = None) -> Coding:
+    from formulaic.transforms import ContrastsRegistry  # slow to import, and seldom needed
+
+    table = getattr(ContrastsRegistry, kind)().get_coding_matrix(list(range(len(levels))))
+    return _from_table(np.asarray(table, dtype=float), suffixes)
 
 
 def _from_table(table: Floats, suffixes: Any) -> Coding:
@@ -63,14 +64,14 @@ def _polynomial(levels: tuple[str, ...]) -> Coding:
             'degrees of freedom; choose "contr.treatment" with contrasts='
         )
     suffixes = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, len(levels)))]
-    return _from_formulaic(ContrastsRegistry.poly(), levels, suffixes[: len(levels) - 1])
+    return _from_formulaic("poly", levels, suffixes[: len(levels) - 1])
 
 
 CONTRASTS: dict[str, Callable[[tuple[str, ...]], Coding]] = {
     "contr.treatment": lambda levels: indicators(levels, without=0),
     "contr.SAS": lambda levels: indicators(levels, without=len(levels) - 1),
-    "contr.sum": lambda levels: _from_formulaic(ContrastsRegistry.sum(), levels),
-    "contr.helmert": lambda levels: _from_formulaic(ContrastsRegistry.helmert(), levels),
+    "contr.sum": lambda levels: _from_formulaic("sum", levels),
+    "contr.helmert": lambda levels: _from_formulaic("helmert", levels),
     "contr.poly": _polynomial,
 }
 

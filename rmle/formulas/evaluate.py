@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
@@ -15,6 +14,7 @@ from rmle.formulas.functions import FUNCTIONS, call_function
 from rmle.formulas.variables import Column, Variable, constant
 from rmle.language.conversion import to_value
 from rmle.language.deparse import deparse
+from rmle.language.interchange import narwhals
 from rmle.language.syntax import Call, Literal, Node, Symbol
 from rmle.language.values import Logical, Value, text
 from rmle.sources.source import Source
@@ -165,6 +165,7 @@ class Scope:
         frame = self._from_caller(owner.name)
         if frame is _MISSING and node.function == "$":
             raise owner.error(self._not_found(owner.name))
+        nw = narwhals()
         if not isinstance(frame, (Mapping, pd.DataFrame)):
             frame = nw.from_native(frame, eager_only=True, pass_through=True)
         if not isinstance(frame, (Mapping, pd.DataFrame, nw.DataFrame)):

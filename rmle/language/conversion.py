@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
 from rmle.formatting import as_character
+from rmle.language.interchange import narwhals
 from rmle.language.values import Factor, Logical, Matrix, Value, coded, text
 
 _DAY, _SECOND = np.timedelta64(1, "D"), np.timedelta64(1, "s")
@@ -26,6 +26,7 @@ def to_value(column: Any, name: str) -> Value:
     if isinstance(column, np.ma.MaskedArray):
         column = np.where(np.ma.getmaskarray(column), np.array(None), column.data.astype(object))
     elif not isinstance(column, (np.ndarray, np.generic, float, int, list, tuple, range)):
+        nw = narwhals()
         series = nw.from_native(column, series_only=True, pass_through=True)
         if isinstance(series, nw.Series):
             return from_narwhals(series, name)
@@ -54,12 +55,14 @@ def from_pandas(column: pd.Series, name: str) -> Value:
     if isinstance(dtype, pd.StringDtype):
         return _text(column)
     if isinstance(dtype, pd.ArrowDtype):
+        nw = narwhals()
         return from_narwhals(nw.from_native(column, series_only=True).to_arrow(), name)
     return _from_numpy(column.to_numpy(object), name)
 
 
 def from_narwhals(column: Any, name: str) -> Value:
     """A column of any library that narwhals reads. Arrow memory may be a view, so it is copied."""
+    nw = narwhals()
     if not isinstance(column, nw.Series):
         return from_pandas(column.to_pandas(), name)
     if column.dtype.is_numeric() or column.dtype == nw.Boolean:

@@ -6,6 +6,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from rmle.sources.dask_frames import DaskSource, is_dask_frame
 from rmle.sources.files import read_file
 from rmle.sources.files.reading import is_parquet
@@ -16,6 +18,8 @@ from rmle.sources.tables import as_table, no_table, pandas_table
 
 def open_source(data: Any) -> Source:
     """Parquet files and Dask frames are streamed; all else is held in memory."""
+    if isinstance(data, pd.DataFrame):
+        return pandas_table(data)
     if data is None:
         return no_table()
     if isinstance(data, Source):

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
-import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
 from rmle.language.conversion import from_narwhals, from_pandas, to_value
+from rmle.language.interchange import narwhals
 from rmle.language.values import Value
 from rmle.sources.source import Source
 
@@ -77,20 +78,27 @@ def no_table() -> Table:
 
 def pandas_table(frame: pd.DataFrame, copy: bool = not _COPY_ON_WRITE) -> Table:
     frame = frame.copy(deep=copy)
-    keys = _keys_by_name(frame.columns.tolist())
-    return Table(keys, partial(_read_pandas, frame, keys), len(frame), frame.index)
+    names = list(map(str, frame.columns.tolist()))
+    places = dict(zip(names, range(len(names))))
+    if len(places) < len(names):
+        places.update((name, -1) for name, count in Counter(names).items() if count > 1)
+    return Table(places, partial(_read_pandas, frame, places), len(frame.index), frame.index)
 
 
-def _read_pandas(frame: pd.DataFrame, keys: Mapping[str, Any], name: str) -> Value:
-    column = frame[keys[name]]
-    if column.ndim != 1:
+def _read_pandas(frame: pd.DataFrame, places: Mapping[str, int], name: str) -> Value:
+    if places[name] < 0:
         raise ValueError(f"the data have more than one column named '{name}'; rename one of them")
-    return from_pandas(column, name)
+    # The public ways build a Series, which for a few columns is a third of a small fit. This
+    # method has been in pandas since 1.3, and the tests run on the oldest and newest release.
+    array = frame._get_column_array(places[name])
+    if isinstance(array, np.ndarray) and array.dtype.kind in "fiu":
+        return np.ascontiguousarray(array, dtype=np.float64)
+    return from_pandas(frame.iloc[:, places[name]], name)
 
 
 def mapping_table(columns: Mapping[Any, Any]) -> Table:
     """A dict of columns. Each is copied now, but one that is no column matters only if used."""
-    keys = _keys_by_name(columns)
+    keys = {str(key): key for key in columns}
     values: dict[str, Value | TypeError] = {}
     indexes = RowOrder(None)
     for name, key in keys.items():
@@ -117,6 +125,7 @@ def as_table(data: Any) -> Table:
         return mapping_table(data)
     if isinstance(data, np.ndarray) and data.dtype.names:
         return mapping_table({name: data[name] for name in data.dtype.names})
+    nw = narwhals()
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
@@ -129,10 +138,6 @@ def as_table(data: Any) -> Table:
     return Table(
         dict.fromkeys(frame.columns), lambda name: from_narwhals(frame[name], name), len(frame)
     )
-
-
-def _keys_by_name(keys: Iterable[Any]) -> dict[str, Any]:
-    return {str(key): key for key in keys}
 
 
 class RowOrder:
