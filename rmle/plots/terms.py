@@ -43,7 +43,7 @@ def _carrier_values(fit: Regression, node: Node) -> Floats:
         schema = replace(frame.schema, extras={**frame.schema.extras, "x": own})
         streamed = replace(frame, schema=schema).per_row(lambda p: p.extras["x"].copy(), pad=False)
         return in_memory(streamed).to_numpy()
-    values = numbers(Scope(frame.source, frame.kept).evaluate(node).value)
+    values = numbers(Scope(frame.source, {}, frame.kept).evaluate(node).value)
     if values.ndim > 1:
         raise ValueError(f"'{deparse(node)}' is a matrix; choose other terms with terms=")
     values = values if part.chosen is None else values[part.chosen]

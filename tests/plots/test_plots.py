@@ -129,6 +129,13 @@ def test_terms_are_drawn_against_their_variables(source):
     assert len(plot(m)) == 4
 
 
+def test_a_term_of_a_column_picked_with_a_dollar():
+    d = sample()
+    ax = termplot(lm("d$y ~ log(d$z)"))
+    assert ax.get_xlabel() == "d$z"
+    assert_allclose(ax.lines[0].get_xdata(), np.sort(d.z))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
