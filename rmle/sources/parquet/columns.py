@@ -112,11 +112,13 @@ def _polars_marks(file: File, name: str) -> bytes:
 
 def _kind(file: File, name: str) -> str:
     stored, types = file.schema.field(name).type, _types()
+    # Parquet gives back only text as a dictionary; of other categories, pandas leaves a note.
+    if _pandas_type(file, name) == "categorical":
+        return _CATEGORIES
     # A polars Categorical has no order of its own, so it is text, as it is in memory.
     if _is_string(stored) or b"_PL_CATEGORICAL" in _polars_marks(file, name):
         return _TEXT
-    # Parquet gives back only text as a dictionary; of other categories, pandas leaves a note.
-    if types.is_dictionary(stored) or _pandas_type(file, name) == "categorical":
+    if types.is_dictionary(stored):
         return _CATEGORIES
     if types.is_integer(stored) or types.is_floating(stored) or types.is_decimal(stored):
         return _NUMBERS
