@@ -26,6 +26,7 @@ from rmle.models.fit import LinearFit, Regression
 from rmle.models.rows import FittedRows, squared_lengths
 
 _ROUNDING = 16 * np.finfo(float).eps
+_NEARLY_ONE = 0.999
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +49,12 @@ class Leverage:
     def __call__(self, rows: FittedRows) -> Floats:
         hat = squared_lengths(rows.block, self.root)
         hat *= rows.working_weights()
-        hat[hat > 1 - self.tolerance] = 1
+        near = np.flatnonzero(hat > _NEARLY_ONE)
+        if len(near):
+            # The weight of a probability close to 1 has only the digits that 1 - μ has left.
+            top = rows.predictor.family.variance_functions.mu_range[1]
+            tolerance = self.tolerance + _ROUNDING / np.abs(top - rows.mu[near])
+            hat[near[hat[near] > 1 - tolerance]] = 1
         return hat
 
 

@@ -54,6 +54,14 @@ def test_leverage_one_is_exact_however_the_columns_are_scaled(shift):
     assert np.flatnonzero(rmle.rstudent(m).isna()).tolist() == [7]
 
 
+@pytest.mark.filterwarnings("ignore::rmle.conditions.RWarning")
+@pytest.mark.parametrize("seed", range(6))
+def test_a_separated_row_with_its_own_coefficient_has_leverage_one(seed):
+    d = sample(seed=seed).assign(alone=lambda d: d.index == 0)
+    m = glm("(y > 3 | alone) ~ x + alone + offset(log(z))", rmle.binomial, d)
+    assert rmle.hatvalues(m)[0] == 1
+
+
 def test_zero_weights_and_excluded_rows_together_keep_their_labels():
     d = sample()
     d.loc[2, "w"], d.loc[5, "x"] = 0, np.nan
