@@ -221,7 +221,7 @@ class BlockMatrix:
 
     def transposed_times(self, vector: Floats) -> Spread:
         """Sums that `Layout.vector` turns into X'v."""
-        sums = [self._dense @ vector]
+        sums: list[Any] = [self._dense @ vector]
         for slot, cells, values in self._coded:
             sums.append(
                 np.bincount(cells, vector if values is None else vector * values, slot.size)
@@ -230,12 +230,13 @@ class BlockMatrix:
 
     def gram(self, weights: Weights) -> Spread:
         """Sums that `Layout.gram` turns into X'WX."""
-        sums = [weighted_gram(self._dense, weights)]
+        sums: list[Any] = [weighted_gram(self._dense, weights)]
         if not self._coded:
             return sums
-        weights = np.full(self._dense.shape[1], weights) if np.ndim(weights) == 0 else weights
+        if isinstance(weights, float):
+            weights = np.full(self._dense.shape[1], weights)
         by_slot = [weights if values is None else weights * values for _, _, values in self._coded]
-        # A sparse product adds whole rows at a time, at half the cost of a bincount for each column.
+        # A sparse product adds whole rows at a time, which beats a bincount for each column.
         by_row, starts = np.ascontiguousarray(self._dense.T), np.arange(len(weights) + 1)
         for (slot, cells, _), weight in zip(self._coded, by_slot):
             shape = (slot.size, len(weight))

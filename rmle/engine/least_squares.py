@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.linalg import lapack
@@ -13,6 +13,7 @@ from rmle.arrays import Floats, Integers
 from rmle.engine.observations import Block, Observations
 from rmle.engine.refinement import refine
 from rmle.families.variances import Weights
+from rmle.sources.threads import add
 
 # Gives a block's weights and scores (weight times residual), then any totals to be added up.
 Weigh: TypeAlias = Callable[[Block], tuple[Weights, Floats, Any]]
@@ -23,7 +24,8 @@ WELL_CONDITIONED = 1e-7
 _AFFORDABLE_QR, _USABLY_CONDITIONED = 2e8, 1e-10
 
 
-class Sums(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Sums:
     """X'Wr, X'WX if it was asked for, and the totals of the function that gave W and r."""
 
     score: Floats
@@ -42,7 +44,7 @@ class Triangle:
     def effects(self, score: Floats) -> Floats:
         """R⁻ᵀ score. Its squared length is the fall in deviance that a full step promises."""
         score = score if self.columns is None else score[self.columns]
-        return lapack.dtrtrs(self.upper, score, trans=1)[0] if len(score) else score
+        return lapack.dtrtrs(self.upper, score, 0, 1)[0] if len(score) else score
 
     def solve(self, effects: Floats) -> Floats:
         """The step R⁻¹ effects, with zeros for the columns that are not in use."""
@@ -62,7 +64,7 @@ class Triangle:
         if not len(self.upper):
             return self.upper.copy()
         root = lapack.dtrtri(self.upper)[0]
-        return root @ root.T
+        return root.dot(root.T)
 
 
 def sweep(
@@ -76,9 +78,7 @@ def sweep(
         return x.transposed_times(scores), x.gram(weights) if with_gram else [], totals
 
     def add_blocks(left: Any, right: Any) -> Any:
-        for total, part in zip(left[0] + left[1], right[0] + right[1]):
-            total += part
-        return left[0], left[1], combine(left[2], right[2])
+        return add(left[0], right[0]), add(left[1], right[1]), combine(left[2], right[2])
 
     score, gram, totals = observations.fold(on_block, add_blocks)
     layout = observations.layout
@@ -103,7 +103,8 @@ def affords_qr(observations: Observations) -> bool:
 
 
 def least_rcond(observations: Observations) -> float:
-    return WELL_CONDITIONED if affords_qr(observations) else _USABLY_CONDITIONED
+    is_affordable = not observations.layout.slots or affords_qr(observations)
+    return WELL_CONDITIONED if is_affordable else _USABLY_CONDITIONED
 
 
 def stacked_qr(observations: Observations, rows_of: Callable[[Block], Floats]) -> Floats:

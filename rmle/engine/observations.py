@@ -31,11 +31,12 @@ class Block:
     __slots__ = ("_layout", "_owns", "_x", "offset", "outcome", "part", "rows")
 
     def __init__(self, layout: Layout, part: Part, outcome: Any, rows: slice, owns: bool) -> None:
-        self._layout, self._owns, self._x = layout, owns, None
+        self._layout, self._owns = layout, owns
+        self._x: BlockMatrix | None = None
         self.part, self.rows = part, rows
         self.offset = None if part.offset is None else part.offset[rows]
         if outcome is not None and rows.stop - rows.start < part.n_rows:
-            outcome = Outcome(*(None if array is None else array[rows] for array in outcome))
+            outcome = Outcome._make(None if array is None else array[rows] for array in outcome)
         self.outcome: Outcome = outcome
 
     def __len__(self) -> int:
@@ -44,8 +45,8 @@ class Block:
     @property
     def x(self) -> BlockMatrix:
         if self._x is None:
-            self._x = BlockMatrix(self._layout, self.part.predictors, self.rows, self._owns)  # type: ignore[assignment]
-        return self._x  # type: ignore[return-value]
+            self._x = BlockMatrix(self._layout, self.part.predictors, self.rows, self._owns)
+        return self._x
 
     def eta(self, spread: Spread) -> Floats:
         """The linear predictor, offset included."""

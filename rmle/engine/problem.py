@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +13,11 @@ from rmle.engine.layout import Spread
 from rmle.engine.least_squares import Sums, Triangle, Weigh, factorize, sweep
 from rmle.engine.observations import Block, Observations
 from rmle.families.family import Family
+from rmle.families.variances import Weights
 
 
-class Measures(NamedTuple):
+@dataclass(slots=True)
+class Measures:
     """What a pass totals: `lightest` is the least working weight, and `valid` is about η."""
 
     deviance: float
@@ -105,20 +107,26 @@ class _Weigher:
         eta = starting_eta(family, block) if self.initial else block.eta(self.spread)
         mu = family.link_functions.linkinv(eta)
         weights, scores = family.working(outcome, eta, mu)
-        is_scalar = isinstance(weights, float)
-        lightest = weights if is_scalar else np.minimum.reduce(weights)
+        lightest = weights if isinstance(weights, float) else weights[weights.argmin()]
         pearson = 0.0
         if family.dispersion is None:
-            residuals = scores / (weights if lightest > 0 else np.where(weights > 0, weights, 1))
-            pearson = scores.dot(residuals)
-        low, high = family.eta_range
-        valid = (low == -math.inf or eta.min() > low) and (high == math.inf or eta.max() < high)
+            pearson = _pearson(weights, scores, lightest)
+        valid = True
+        if family.has_edge:
+            low, high = family.eta_range
+            valid = (low == -math.inf or eta.min() > low) and (high == math.inf or eta.max() < high)
         measures = Measures(family.deviance(outcome, mu), pearson, lightest, valid)
         if self.initial:
             # The starting η is no Xβ, so the first step has to cover the gap between them too.
-            if self.spread[0].any() or len(self.spread) > 1:
+            if np.count_nonzero(self.spread[0]) or len(self.spread) > 1:
                 eta = eta - block.eta(self.spread)
             elif block.offset is not None:
                 eta = eta - block.offset
             scores = scores + weights * eta
         return weights, scores, measures
+
+
+def _pearson(weights: Weights, scores: Floats, lightest: float) -> float:
+    if isinstance(weights, float):
+        return scores.dot(scores) / weights
+    return scores.dot(scores / (weights if lightest > 0 else np.where(weights > 0, weights, 1)))

@@ -129,9 +129,11 @@ class Family(Printed):
         return Working(weights * outcome.weights, scores * outcome.weights)
 
     def deviance(self, outcome: Outcome, mu: Floats) -> float:
-        deviances = self.variance_functions.unit_deviance(outcome.y, mu)
-        weights = outcome.weights
-        return float(np.add.reduce(deviances) if weights is None else deviances.dot(weights))
+        variance, weights = self.variance_functions, outcome.weights
+        if weights is None and variance.total_deviance:
+            return float(variance.total_deviance(outcome.y, mu))
+        deviances = variance.unit_deviance(outcome.y, mu)
+        return float(deviances.sum() if weights is None else deviances.dot(weights))
 
     def sides(self, y: Floats) -> Floats:
         """±1 where a row would be fitted best at η = ±∞, and 0 elsewhere."""

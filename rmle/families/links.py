@@ -19,7 +19,7 @@ Curve: TypeAlias = Callable[[Floats], Floats]
 EPSILON = float(np.finfo(float).eps)
 # R keeps a mean above 2e-16, which makes a fit depend on the units of a tiny response. This floor
 # only keeps μ³ from underflowing.
-_LEAST_MEAN = 1e-100
+_LEAST_MEAN = np.array(1e-100)
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,8 +73,9 @@ def _logit(mu: Floats) -> Floats:
 def _odds(eta: Floats) -> Floats:
     """Beyond ±30 the odds are 2e-16 or its inverse, as R's tables for separated data show."""
     odds = np.exp(eta)
-    far = np.abs(eta) > 30
-    return np.where(far, np.where(eta > 0, 1 / EPSILON, EPSILON), odds) if far.any() else odds
+    if eta.min(initial=0) >= -30 and eta.max(initial=0) <= 30:
+        return odds
+    return np.where(np.abs(eta) > 30, np.where(eta > 0, 1 / EPSILON, EPSILON), odds)
 
 
 def _logistic(eta: Floats) -> Floats:

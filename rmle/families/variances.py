@@ -12,7 +12,7 @@ import numpy as np
 from rmle.arrays import Floats
 
 Weights: TypeAlias = Floats | float
-_TINY = 1e-300
+_TINY = np.array(1e-300)  # an array, since numpy converts a Python number at every use
 
 
 def _the_response(y: Floats, weights: Weights) -> Floats:
@@ -30,6 +30,7 @@ class Variance:
         mu_range: The open interval of valid means.
         allows_edge: Whether y may lie on the ends of `mu_range`, as a count of zero does.
         mustart: The means that the iteration starts from, as a function of y and the weights.
+        total_deviance: The sum of `unit_deviance`, if there is a quicker way to it.
     """
 
     name: str
@@ -38,18 +39,22 @@ class Variance:
     mu_range: tuple[float, float] = (-math.inf, math.inf)
     allows_edge: bool = True
     mustart: Callable[[Floats, Weights], Floats] = _the_response
+    total_deviance: Callable[[Floats, Floats], float] | None = None
 
     def __repr__(self) -> str:
         return f"Variance({self.name!r})"
 
 
-def y_log_ratio(y: Floats, mu: Floats) -> Floats:
-    """y log(y / μ), which is 0 at y = 0. This costs a fraction of what `special.xlogy` does."""
+def _log_ratio(y: Floats, mu: Floats) -> Floats:
+    """log(y / μ), but finite at y = 0."""
     ratio = y / mu
     ratio += _TINY
-    np.log(ratio, out=ratio)
-    ratio *= y
-    return ratio
+    return np.log(ratio, ratio)
+
+
+def y_log_ratio(y: Floats, mu: Floats) -> Floats:
+    """y log(y / μ), which is 0 at y = 0. This costs a fraction of what `special.xlogy` does."""
+    return y * _log_ratio(y, mu)
 
 
 def _constant(mu: Floats) -> Floats:
@@ -72,18 +77,26 @@ def _squared_error(y: Floats, mu: Floats) -> Floats:
     return np.square(y - mu)
 
 
+def _total_squared_error(y: Floats, mu: Floats) -> float:
+    errors = y - mu
+    return errors.dot(errors)
+
+
 def _count_deviance(y: Floats, mu: Floats) -> Floats:
-    deviance = y_log_ratio(y, mu)
-    deviance -= y - mu
-    deviance *= 2
-    return deviance
+    return 2 * (y_log_ratio(y, mu) - (y - mu))
+
+
+def _total_count_deviance(y: Floats, mu: Floats) -> float:
+    return 2 * (y.dot(_log_ratio(y, mu)) - np.add.reduce(y - mu))
 
 
 def _proportion_deviance(y: Floats, mu: Floats) -> Floats:
-    deviance = y_log_ratio(y, mu)
-    deviance += y_log_ratio(1 - y, 1 - mu)
-    deviance *= 2
-    return deviance
+    return 2 * (y_log_ratio(y, mu) + y_log_ratio(1 - y, 1 - mu))
+
+
+def _total_proportion_deviance(y: Floats, mu: Floats) -> float:
+    failures = 1 - y
+    return 2 * (y.dot(_log_ratio(y, mu)) + failures.dot(_log_ratio(failures, 1 - mu)))
 
 
 def _gamma_deviance(y: Floats, mu: Floats) -> Floats:
@@ -109,9 +122,17 @@ _POSITIVE = (0.0, math.inf)
 VARIANCES: dict[str, Variance] = {
     variance.name: variance
     for variance in (
-        Variance("constant", _constant, _squared_error),
-        Variance("mu", _linear, _count_deviance, _POSITIVE, True, _off_zero),
-        Variance("mu(1-mu)", _bernoulli, _proportion_deviance, (0.0, 1.0), True, _off_the_ends),
+        Variance("constant", _constant, _squared_error, total_deviance=_total_squared_error),
+        Variance("mu", _linear, _count_deviance, _POSITIVE, True, _off_zero, _total_count_deviance),
+        Variance(
+            "mu(1-mu)",
+            _bernoulli,
+            _proportion_deviance,
+            (0.0, 1.0),
+            True,
+            _off_the_ends,
+            _total_proportion_deviance,
+        ),
         Variance("mu^2", np.square, _gamma_deviance, _POSITIVE, True, _off_zero),
         Variance("mu^3", _cubic, _inverse_gaussian_deviance, _POSITIVE, False, _off_zero),
     )

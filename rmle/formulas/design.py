@@ -14,7 +14,7 @@ from rmle.arrays import Floats
 from rmle.conditions import listing, suggestion
 from rmle.formulas.contrasts import Coding, contrast_coding, indicators
 from rmle.formulas.schema import Input, Schema
-from rmle.formulas.terms import uses_contrasts
+from rmle.formulas.terms import Terms, uses_contrasts
 
 MOST_COLUMNS = 10_000
 INTERCEPT = "(Intercept)"
@@ -36,6 +36,8 @@ class Term:
 
     def expand(self, predictors: Sequence[Any], rows: slice) -> Any:
         """The term's columns on these rows, as something that broadcasts to (columns × rows)."""
+        if self.codings == (None,):
+            return predictors[self.variables[0]][..., rows]
         columns: Any = 1.0
         for position, (variable, coding) in enumerate(zip(self.variables, self.codings)):
             values = predictors[variable][..., rows]
@@ -56,11 +58,13 @@ class Design:
 
     def __init__(self, terms: Iterable[Term]) -> None:
         self.terms = list(terms)
-        self.names: list[str] = []
+        names: list[str] = []
+        self.names = names
         self.spans: list[slice] = []
         for term in self.terms:
-            self.spans.append(slice(len(self.names), len(self.names) + len(term.names)))
-            self.names += term.names
+            start = len(names)
+            names += term.names
+            self.spans.append(slice(start, len(names)))
 
     @property
     def has_intercept(self) -> bool:
@@ -88,25 +92,29 @@ def build_design(schema: Schema, contrasts: Mapping[str, Any] | None = None) -> 
     terms, inputs = schema.terms, schema.predictors
     choices = _contrast_choices(inputs, contrasts) if contrasts is not None else {}
     is_factor = [each.levels is not None for each in inputs]
-    if any(is_factor):
-        contrasted: Sequence[Sequence[bool]] = uses_contrasts(terms, is_factor)
-    else:
-        contrasted = [[False] * len(term) for term in terms.terms]
-    widths = [
-        tuple(_width(inputs[i], reduced) for i, reduced in zip(term, flags))
-        for term, flags in zip(terms.terms, contrasted)
-    ]
-    _check_size(terms.labels, widths, terms.intercept)
-
+    contrasted = uses_contrasts(terms, is_factor) if any(is_factor) else None
+    # Terms of one-column numbers need no coding. The others are sized before any is built.
+    is_plain = [each.levels is None and each.width is None for each in inputs].__getitem__
+    keys = {
+        place: list(zip(term, contrasted[place] if contrasted else [False] * len(term)))
+        for place, term in enumerate(terms.terms)
+        if not all(map(is_plain, term))
+    }
+    widths = {place: tuple(_width(inputs[i], flag) for i, flag in keys[place]) for place in keys}
+    if widths:
+        _check_size(terms, widths)
+    columns = {
+        (i, flag): _columns_of(inputs[i], flag, choices.get(i))
+        for i, flag in set().union(*keys.values())
+    }
     built = [Term(INTERCEPT, (), (), (), [INTERCEPT])] if terms.intercept else []
-    known: dict[tuple[int, bool], tuple[Coding | None, list[str]]] = {}
-    for label, term, flags, term_widths in zip(terms.labels, terms.terms, contrasted, widths):
-        for key in zip(term, flags):
-            if key not in known:
-                known[key] = _columns_of(inputs[key[0]], key[1], choices.get(key[0]))
-        codings, names = zip(*(known[key] for key in zip(term, flags)))
-        crossed = [":".join(parts[::-1]) for parts in product(*names[::-1])]
-        built.append(Term(label, term, codings, term_widths, crossed))
+    for place, (label, term) in enumerate(zip(terms.labels, terms.terms)):
+        if place in keys:
+            codings, names = zip(*(columns[key] for key in keys[place]))
+            crossed = [":".join(parts[::-1]) for parts in product(*names[::-1])]
+            built.append(Term(label, term, codings, widths[place], crossed))
+        else:
+            built.append(Term(label, term, (None,) * len(term), (1,) * len(term), [label]))
     return Design(built)
 
 
@@ -136,12 +144,12 @@ def _width(each: Input, contrasted: bool) -> int:
     return len(each.levels) - contrasted
 
 
-def _check_size(labels: Sequence[str], widths: Sequence[Sequence[int]], intercept: bool) -> None:
-    sizes = list(map(math.prod, widths))
-    if intercept + sum(sizes) > MOST_COLUMNS:
-        size, label = max(zip(sizes, labels))
+def _check_size(terms: Terms, widths: Mapping[int, Sequence[int]]) -> None:
+    sizes = [math.prod(widths.get(place, ())) for place in range(len(terms.terms))]
+    if terms.intercept + sum(sizes) > MOST_COLUMNS:
+        size, label = max(zip(sizes, terms.labels))
         raise ValueError(
-            f"the model would have {intercept + sum(sizes):,} columns, and the limit is "
+            f"the model would have {terms.intercept + sum(sizes):,} columns, and the limit is "
             f"{MOST_COLUMNS:,}. The term '{label}' has {size:,}; if it holds an id, leave it out, "
             "or else merge its rare levels"
         )

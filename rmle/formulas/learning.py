@@ -92,7 +92,7 @@ def learn_frame(
     def enter_node(node: Node, label: str | None = None) -> Input:
         return enter(label or deparse(node), scope.evaluate(node))
 
-    response = terms.response and enter_node(terms.response)
+    response = None if terms.response is None else enter_node(terms.response)
     predictors = list(map(enter_node, terms.variables, terms.variable_labels))
     offsets = list(map(enter_node, terms.offsets))
     if offset is not None:
@@ -113,7 +113,9 @@ def learn_frame(
     selection = None
     if isinstance(scope.source, Table):
         values = [variable.value for variable in variables]
-        selection = schema.select(values, condition and condition.value, scope.source.n_rows)
+        selection = schema.select(
+            values, condition.value if condition else None, scope.source.n_rows
+        )
         survey = _survey(schema, selection, action, scope.row_order.index)
     else:
         survey = _survey_stream(schema, scope, action)
@@ -126,7 +128,7 @@ def learn_frame(
     return Frame(
         schema,
         scope.source,
-        selection and schema.part(selection),
+        schema.part(selection) if selection else None,
         survey.n_rows,
         survey.n_missing,
         action == "na.exclude",
@@ -170,7 +172,7 @@ def _input(label: str, variable: Variable, scope: Scope) -> Input:
 
 
 def _survey(schema: Schema, selection: Selection, action: str, index: Any) -> _Survey:
-    inputs = list(schema.inputs())
+    inputs = schema.inputs()
     if action == "na.fail" and selection.complete is not None:
         labels = [inputs[place].label for place in selection.not_finite] or ["subset"]
         raise ValueError(
@@ -219,7 +221,7 @@ def _survey_stream(schema: Schema, scope: Scope, action: str) -> _Survey:
                 counts.clear()
             elif len(counts) > MOST_LEVELS:  # stop before an id's values fill the memory
                 raise ValueError(
-                    f"'{list(schema.inputs())[place].label}' has over {MOST_LEVELS:,} levels, the "
+                    f"'{schema.inputs()[place].label}' has over {MOST_LEVELS:,} levels, the "
                     "most for a factor; if it is an id, leave it out of the formula"
                 )
         return left

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -45,6 +45,8 @@ class Input:
 
     def encode(self, value: Value) -> Any:
         """The array that stands for `value`: codes, numbers, or (columns × rows) numbers."""
+        if isinstance(value, np.ndarray) and self.levels is None and self.width is None:
+            return value
         if self.levels is not None:
             return conform(value, self.levels, self.ordered, self.label).codes
         if isinstance(value, Factor) and value.used_levels():
@@ -137,12 +139,9 @@ class Schema:
     keeps_missing: bool = False
     gapless: frozenset[str] = frozenset()
 
-    def inputs(self) -> Iterator[Input]:
-        if self.response:
-            yield self.response
-        yield from self.predictors
-        yield from self.offsets
-        yield from self.extras.values()
+    def inputs(self) -> list[Input]:
+        others = [*self.predictors, *self.offsets, *self.extras.values()]
+        return [self.response, *others] if self.response else others
 
     def columns(self) -> frozenset[str]:
         """The names of all the columns that the recipes read."""
@@ -159,19 +158,20 @@ class Schema:
 
     def read(self, table: Table, notes: set[str] | None = None) -> Selection:
         values = [each.evaluate(table, notes) for each in self.inputs()]
-        subset = self.subset and self.subset.evaluate(table, notes)
+        subset = self.subset.evaluate(table, notes) if self.subset else None
         return self.select(values, subset, table.n_rows)
 
     def select(self, values: list[Value], subset: Value | None, n_rows: int | None) -> Selection:
-        n_rows = self._common_length(values, n_rows)
-        values = [v if len(v) == n_rows else v[np.zeros(n_rows, dtype=np.intp)] for v in values]
+        if n_rows is None or set(map(len, values)) != {n_rows}:
+            n_rows = self._common_length(values, n_rows)
+            values = [v if len(v) == n_rows else v[np.zeros(n_rows, np.intp)] for v in values]
         not_finite = self._not_finite(values, n_rows)
         if subset is None and (self.keeps_missing or not not_finite):
             return Selection(values, n_rows, None, None, not_finite)
         incomplete = np.zeros(n_rows, dtype=bool)
         for i in () if self.keeps_missing else not_finite:
             incomplete |= is_missing(values[i])
-        chosen = None
+        chosen: Integers | None = None
         if isinstance(subset, Logical):
             if len(subset) not in (1, n_rows):
                 raise ValueError(f"'subset' has {len(subset)} values for {n_rows} rows")
@@ -257,5 +257,5 @@ def _is_finite(value: Value) -> bool:
     """A screen that reads the values once and writes nothing; overflow is only a false alarm."""
     if isinstance(value, Factor):
         return value.codes.min() >= 0
-    array = numbers(value).ravel()
+    array = value if isinstance(value, np.ndarray) else value.values.ravel()
     return math.isfinite(array.dot(array))

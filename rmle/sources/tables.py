@@ -73,7 +73,7 @@ class Table(Source):
 
 def no_table() -> Table:
     """What stands in for `data` when every variable comes from the caller."""
-    return Table((), {}.__getitem__, None)
+    return Table((), dict[str, Value]().__getitem__, None)
 
 
 def pandas_table(frame: pd.DataFrame, copy: bool = not _COPY_ON_WRITE) -> Table:
