@@ -14,7 +14,7 @@ from rmle.companions.clusters import fitted_places, rows_in_data
 from rmle.companions.scores import on_frame
 from rmle.conditions import match_arg, refuse_unsupported
 from rmle.diagnostics.influence import Deletion, Leverage, regression
-from rmle.generics import predict, sigma
+from rmle.generics import predict
 from rmle.language.interchange import narwhals
 from rmle.language.values import numbers
 from rmle.models.fit import LinearFit, Regression
@@ -106,8 +106,13 @@ def _new_rows(fit: Regression, newdata: pd.DataFrame, options: dict[str, Any]) -
     return _beside(newdata, added)
 
 
+def _whole_sigma(fit: Regression) -> float:
+    """From the deviance, as each row's is, where `sigma` of a GLM is from its dispersion."""
+    return float(np.sqrt(max(fit.deviance, 0) / (fit.df_residual or np.nan)))
+
+
 def _diagnostics(fit: Regression, kind: str) -> Any:
-    leverage, deletion, whole_sigma = Leverage.of(fit), Deletion.of(fit), sigma(fit)
+    leverage, deletion, whole_sigma = Leverage.of(fit), Deletion.of(fit), _whole_sigma(fit)
     if kind == "pearson":
         residuals, standard = FittedRows.pearson_residuals, deletion.standard_pearson
     else:
@@ -141,7 +146,7 @@ def _on_all_rows(
         )
     RowOrder(fit.frame.index).check(data, "data")
     # As in R, a row that `na.exclude` puts back has no leverage, and leaves sigma as it is.
-    gaps = {".hat": 0.0, ".sigma": sigma(fit)} if fit.frame.pads else {}
+    gaps = {".hat": 0.0, ".sigma": _whole_sigma(fit)} if fit.frame.pads else {}
     spread = {name: np.full(n_all, gaps.get(name, np.nan)) for name in added}
     for name, column in added.items():
         spread[name][places] = column

@@ -88,9 +88,7 @@ def _(object: Regression) -> int:
 
 @sigma.register
 def _(object: Regression) -> float:
-    return (
-        math.sqrt(max(object.deviance, 0) / object.df_residual) if object.df_residual else math.nan
-    )
+    return math.sqrt(object.dispersion)
 
 
 @fitted.register
