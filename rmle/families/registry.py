@@ -204,7 +204,10 @@ def _overdispersed(theta: float, mu: Floats) -> Floats:
 
 
 def _overdispersed_deviance(theta: float, y: Floats, mu: Floats) -> Floats:
-    return 2 * (y_log_ratio(y, mu) - (y + theta) * np.log1p((y - mu) / (mu + theta)))
+    change = (y - mu) / (mu + theta)
+    # The first form keeps its digits at a large θ, and the second at a mean far above y.
+    logs = np.log1p(change) if change.min() > -0.999999 else np.log((y + theta) / (mu + theta))
+    return 2 * (y_log_ratio(y, mu) - (y + theta) * logs)
 
 
 def _overdispersed_start(y: Floats, weights: Weights) -> Floats:
