@@ -289,9 +289,9 @@ def _offset(block: Block) -> Floats:
 def _deviance_anywhere(family: Family, block: Block, mu: Floats) -> float:
     """R's Inf or NaN where, with no intercept, the null model's means are not valid."""
     y, (low, high) = block.outcome.y, family.variance_functions.mu_range
-    deviances = np.where(y == mu, 0, family.variance_functions.unit_deviance(y, mu))
-    if family.variance_functions.allows_edge:
-        deviances[((mu == low) | (mu == high)) & (y != mu)] = np.inf
+    deviances = family.variance_functions.unit_deviance(y, mu)
+    if family.variance_functions.name in ("mu", "mu(1-mu)"):
+        deviances = np.where((mu == low) | (mu == high), np.where(y == mu, 0, np.inf), deviances)
     deviances[np.isinf(mu) & (y > 0) & (low == 0)] = np.nan
     return float(deviances @ block.prior_weights())
 
