@@ -25,14 +25,18 @@ import rmle
 # For each fit: its formula, family and link, and what has to be true of it.
 FITS = {
     "ordinary": ("count ~ x + z + f", "poisson", "log", lambda m, _: not m.infinite),
-    "aliased": ("count ~ x + z + total + f + region", "poisson", "log", lambda m, _: aliased(m) == 5),
-    "cubic": ("count ~ year + I(year^2) + I(year^3) + f", "poisson", "log", lambda m, _: not aliased(m)),
-    "zero levels": ("sparse ~ x + z + f", "poisson", "log", lambda m, zero: set(m.infinite) == zero),
+    "aliased": (
+        "count ~ x + z + total + f + region", "poisson", "log", lambda m, _: aliased(m) == 5,
+    ),
+    "cubic": (
+        "count ~ year + I(year^2) + I(year^3) + f", "poisson", "log", lambda m, _: not aliased(m),
+    ),
+    "zero levels": ("sparse ~ x + z + f", "poisson", "log", lambda m, zero: {*m.infinite} == zero),
     "zero first level": (
         "sparser ~ x + z + f", "poisson", "log",
         lambda m, zero: set(m.infinite) == set(m.coefficients.index) - zero - {"x", "z"},
     ),
-    "separated": ("split ~ x + z + total2", "binomial", "logit", lambda m, _: m.infinite == ["x"]),
+    "separated": ("split ~ x + z + noise", "binomial", "logit", lambda m, _: m.infinite == ["x"]),
     "boundary": ("ramp ~ z + x + f", "poisson", "identity", lambda m, _: m.boundary),
     "relative risk": ("event ~ z + x", "binomial", "log", lambda m, _: m.boundary),
 }  # fmt: skip
@@ -55,7 +59,7 @@ def simulate(n_rows, n_levels, seed):
     count = rng.poisson(np.exp(0.5 + 0.2 * x + z + rng.normal(0, 0.3, n_levels)[level]))
     sparse = count * (level % 5 != 1)
     columns = {
-        "x": x, "z": z, "total": x + z, "total2": rng.normal(size=n_rows),
+        "x": x, "z": z, "total": x + z, "noise": rng.normal(size=n_rows),
         "year": rng.integers(2005, 2025, n_rows),
         "f": pd.Categorical.from_codes(level, names),
         "region": pd.Categorical.from_codes(level % 5, list("abcde")),

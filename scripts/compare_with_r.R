@@ -20,18 +20,21 @@ problem <- function(call, d) {
 
 answer <- function(call, d) {
   warned <- character()
-  fit <- withCallingHandlers(eval(call), warning = function(w) {
+  if (call[[1]] == "glm") call$trace <- TRUE
+  trace <- capture.output(fit <- withCallingHandlers(eval(call), warning = function(w) {
     # The null deviance's refit warns too, about a model that the user never sees.
     is_refit <- any(grepl('X[, "(Intercept)"', as.character(sys.calls()), fixed = TRUE))
     if (!is_refit) warned <<- c(warned, conditionMessage(w))
     invokeRestart("muffleWarning")
-  })
+  }))
+  deviances <- as.numeric(sub("Deviance = (.*) Iter.*", "\\1", grep("^Dev", trace, value = TRUE)))
   s <- summary(fit)
   shown <- if (inherits(fit, "glm")) quote(print(s, show.residuals = TRUE)) else quote(print(s))
   list(text = paste(c(capture.output(print(fit)), capture.output(eval(shown))), collapse = "\n"),
        coefficients = exact(coef(fit)), covariance = exact(vcov(fit, complete = FALSE)),
        deviance = exact(deviance(fit)), null_deviance = exact(fit$null.deviance),
        iterations = max(fit$iter, 0), converged = !isFALSE(fit$converged),
+       wandered = !isTRUE(all(diff(head(deviances, max(fit$iter, 0))) <= 0)),
        warnings = I(unique(warned)))
 }
 

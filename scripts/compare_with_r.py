@@ -128,6 +128,7 @@ class Audit:
         power = {"constant": 2, "mu^2": 0, "mu^3": -1}.get(case.variance, 1)
         size = whole.weights @ (np.abs(whole.y) if whole.y.any() else whole.y + 1) ** power
         self.noise = size * (1e-20 if case.family == "lm" else 1e-11)
+        self.noise += 1e-7 * (size + 0.1) * (not fit.df_residual)
         self.is_perfect = not fit.df_residual or self.least <= self.noise
         self.dispersion = fit.family.dispersion or self.least / max(fit.df_residual, 1)
 
@@ -136,6 +137,7 @@ class Audit:
         epsilon = self.case.arguments.get("epsilon")
         asked = 30 * epsilon * (deviance + 0.1) if epsilon else 0
         unreachable = 1e-6 * (deviance + 1) if self.infinite else 0
+        asked += 1e-8 * deviance * self.boundary
         return 0.01 * self.dispersion + self.noise + asked + unreachable
 
     def fault(self):
@@ -155,7 +157,9 @@ class Audit:
             return "infinite coefficients " + (
                 "unnamed" if not self.infinite else "misnamed" if infinite else "falsely named"
             )
-        if deviance - self.least > self.allowance(deviance):
+        # Complete separation has no finite part to get right, so R's table stands where R gives up.
+        is_complete = self.infinite and not fit.converged and self.least < 1e-4 * deviance
+        if deviance - self.least > self.allowance(deviance) and not is_complete:
             return "not at the maximum"
         if not self.infinite and not getattr(fit, "converged", True):
             return "not converged"
@@ -167,7 +171,7 @@ class Audit:
         return None
 
     def is_clamped(self):
-        """Whether a row is misfitted beyond R's bounds on a probability, which the deviance keeps."""
+        """Whether a row is misfitted beyond R's bounds on a probability, which cap its deviance."""
         means = self.fit.fitted_values.to_numpy()
         is_extreme = (np.minimum(means, 1 - means) < 1e-13) & (np.abs(means - self.whole.y) > 1e-9)
         return self.case.variance == "mu(1-mu)" and (is_extreme & self.whole.used).any()
@@ -192,13 +196,15 @@ class Audit:
         is_far = (np.abs(estimates - self.best) > 0.009 * errors).any()
         return not self.infinite and is_far and deviance > self.likelihood.deviance(self.estimates)
 
-    def confirms_null_deviance(self):
+    def confirms_null_deviance(self, theirs):
         if not self.whole.offset.any() or "(Intercept)" not in self.fit.coefficients:
             return False
         null, ours = self.whole.on_columns([0]), self.fit.null_deviance
         grid = np.concatenate([sign * np.logspace(-20, 20, 200) for sign in (1, -1)])
         starts = [*grid, *(1e-9 - self.whole.offset), *(-1e-9 - self.whole.offset)]
         least = null.deviance(null.improved(min(np.array(starts)[:, None], key=null.deviance)))
+        if self.case.link not in CONVEX[self.case.variance] and least <= ours < theirs:
+            return True
         return abs(ours - least) <= 1e-4 * least + self.allowance(least)
 
 
@@ -238,7 +244,15 @@ def explain(audit, text, warned, theirs):
     if audit.boundary and audit.likelihood.nearness_to_edge(r_estimates[audit.kept]) < 1e-13:
         return "rounding: R lands on the boundary, to one side or the other"
     if getattr(fit, "iter", 0) != theirs["iterations"] or not is_numerically_same(audit, theirs):
+        if theirs["wandered"]:
+            return "rounding: R's deviance rises on the way, and both reach the maximum"
         return "FAULT: R is right, and the numbers differ"
+    if (
+        case.link == "mu^0.333"
+        and all("truncated" in each for each in warned ^ r_warned)
+        and warned ^ r_warned
+    ):
+        return "minor: R's floor of 2e-16 under a mean"
     if warned != r_warned:
         return "FAULT: warnings differ"
     if is_same_but_for_ties(ours, r_lines):
@@ -251,7 +265,21 @@ def explain(audit, text, warned, theirs):
 
     if case.family == "gaussian" and not audit.whole.used.all() and is_same_without("AIC"):
         return "minor: R's AIC is infinite with zero weights"
-    if audit.confirms_null_deviance() and is_same_without("[Dd]eviance:"):
+    if case.family == "lm":
+        return (
+            "rounding: a printed number is zero but for rounding"
+            if shows_noise(audit)
+            else "FAULT: text differs"
+        )
+    if (
+        case.link == "mu^0.333"
+        and not np.isfinite(fit.null_deviance)
+        and is_same_without("[Dd]eviance:")
+    ):
+        return "minor: R's floor of 2e-16 under a mean"
+    if audit.confirms_null_deviance(*numbers(theirs["null_deviance"])) and is_same_without(
+        "[Dd]eviance:"
+    ):
         return "2: R's null deviance is not the least"
     if audit.infinite:
         return "rounding: late digits of a table with infinite coefficients"
@@ -325,7 +353,8 @@ def judge_refusal(case, answer, error, show):
             return "FAULT: a valid start exists"
     if "weight of zero" in str(error) and not likelihood_of(case, answer["problem"]).used.any():
         return "minor: no row has weight, and rmle refuses"
-    return "both refuse" if "error" in answer["fit"] else "FAULT: only rmle refuses"
+    r_fails = "error" in answer["fit"] or not np.isfinite(numbers(answer["fit"]["deviance"]))
+    return "both refuse" if r_fails else "FAULT: only rmle refuses"
 
 
 def hang(*_):

@@ -78,7 +78,8 @@ class Likelihood:
         y, w, eta = self.y[self.used], self.weights[self.used], eta[self.used]
         mu, slope = (function(eta) for function in LINKS[self.link][:2])
         if self.variance != "constant":
-            mu = np.clip(mu, 1e-300, 1 - 1e-16) if self.variance == "mu(1-mu)" else np.clip(mu, 1e-100, 1e100)
+            bounds = (1e-300, 1 - 1e-16) if self.variance == "mu(1-mu)" else (1e-100, 1e100)
+            mu = np.clip(mu, *bounds)
         if self.variance == "constant":
             variance, half = 1, (y - mu) ** 2 / 2
         elif self.variance == "mu":

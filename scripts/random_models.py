@@ -24,10 +24,11 @@ FAMILIES = {
     "quasi": (None, ["log", "identity", "sqrt", "inverse", "mu^0.333"]),
 }
 HOW_OFTEN = np.array([3, 2, 4, 1, 1.5, 6, 1, 2.5, 1.5, 1.5])
-TERMS = (
-    "x x x z z k f f f g g x:z f:x f*g f:g g*x I(x^2) log(t) poly(z,2) factor(k) I(x>0) "
-    "ordered(k) g/z scale(z) ns(z,2)"
-).split()
+TERMS = [
+    "x", "x", "x", "z", "z", "k", "f", "f", "f", "g", "g", "x:z", "f:x", "f*g", "f:g", "g*x",
+    "I(x^2)", "log(t)", "poly(z,2)", "factor(k)", "I(x>0)", "ordered(k)", "g/z", "scale(z)",
+    "ns(z,2)",
+]  # fmt: skip
 ALIASED = ["x + z + I(x - 2 * z)", "f + I(f == 'b')", "k + I(k / 3 + 1)", "I(0 * x)", "g + g:f + f"]
 
 

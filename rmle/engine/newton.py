@@ -12,7 +12,7 @@ from scipy import special
 from rmle.arrays import Floats
 from rmle.engine.edges import distances
 from rmle.engine.layout import Spread
-from rmle.engine.least_squares import cholesky, factorize, least_rcond, sweep
+from rmle.engine.least_squares import Triangle, cholesky, factorize, least_rcond, sweep
 from rmle.engine.observations import Block
 from rmle.engine.problem import Problem
 from rmle.families.family import Family, Outcome
@@ -50,7 +50,10 @@ def descend(
             effects = triangle.effects(sums.score)
         else:
             convex = at(coefficients, barrier, True, convex=True)
-            triangle, effects = factorize(observations, *convex, problem.columns)
+            if triangle := _blended(problem, sums.gram, convex[1].gram):
+                effects = triangle.effects(sums.score)
+            else:
+                triangle, effects = factorize(observations, *convex, problem.columns)
         step, promised = triangle.solve(effects), effects @ effects
         scale = min(deviance / problem.n_used, problem.family.dispersion or math.inf)
         # Separated data have no minimum, and a deviance that falls to zero has to stop somewhere.
@@ -68,7 +71,7 @@ def descend(
             if sums.totals[0] < objective:
                 break
             step, promised = step / 2, promised / 2
-            if not promised > 1e-15 * objective:
+            if not promised > 1e-15 * (abs(objective) + flat_deviance):
                 return coefficients, deviance, iteration, True  # the rest is lost in rounding
         else:
             return coefficients, deviance, iteration, False
@@ -78,6 +81,16 @@ def descend(
         if halving:
             sums = at(coefficients, barrier, True)[1]
     return coefficients, sums.totals[1], most, False
+
+
+def _blended(problem: Problem, observed: Floats, convex: Floats) -> Triangle | None:
+    """Where the deviance curves downward, the nearer to the true curvature the longer the step."""
+    if (observed.diagonal() < 0.99 * convex.diagonal()).any():
+        for share in (0.03, 0.1, 0.3, 0.6):
+            blend = observed + share * (convex - observed)
+            if triangle := cholesky(blend, problem.columns, least_rcond(problem.observations)):
+                return triangle
+    return None
 
 
 def _restrained(problem: Problem, coefficients: Floats, step: Floats) -> Floats:
