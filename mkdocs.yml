@@ -56,9 +56,8 @@ plugins:
             # Decorators make many of the public functions, so read them as Python does.
             force_inspection: true
             docstring_options: {warn_missing_types: false}
-            docstring_section_style: list
             heading_level: 3
-            line_length: 88
+            line_length: 1000
             members: false
             separate_signature: true
             show_bases: false
