@@ -50,4 +50,4 @@ def choose(mask: Operand, if_true: Operand, if_false: Operand) -> Operand:
     """`np.where` that leaves scalars as scalars."""
     if mask.ndim:
         return np.where(mask, if_true, if_false)
-    return np.float64(if_true if mask else if_false)
+    return np.asarray(if_true if mask else if_false, float)[()]
