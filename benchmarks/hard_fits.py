@@ -43,7 +43,7 @@ FITS = {
 R_SCRIPT = """
 a <- commandArgs(TRUE); d <- read.csv(a[1], stringsAsFactors = TRUE)
 took <- system.time(m <- try(suppressWarnings(glm(as.formula(a[2]), get(a[3])(a[4]), d)), TRUE))
-cat(took[[3]], if (is.list(m)) m$deviance else "nan")
+cat(took[[3]], if (is.list(m)) format(m$deviance, digits = 15) else "nan")
 """
 
 

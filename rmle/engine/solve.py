@@ -89,7 +89,7 @@ def solve(
 
 def _shows_rounding(problem: Problem) -> bool:
     """Whether the table has digits that R owes to the rounding of 1 - μ in its longer formulas."""
-    family, is_small = problem.family, problem.n_used * len(problem.held) <= 200_000
+    family, is_small = problem.family, problem.n_used * len(problem.held) <= 20_000
     is_bounded = np.isfinite(family.variance_functions.mu_range).all()
     return bool(is_small and is_bounded and family.is_canonical)
 
