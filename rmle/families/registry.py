@@ -16,7 +16,7 @@ from rmle.families import likelihoods
 from rmle.families.family import Family
 from rmle.families.links import LINKS, Link, make_link
 from rmle.families.variances import VARIANCES, Variance, Weights, y_log_ratio
-from rmle.formatting import as_character
+from rmle.formatting import as_character, format_number
 
 Constructor = TypeVar("Constructor", bound=Callable[..., Family])
 
@@ -192,7 +192,7 @@ def negative_binomial(theta: float | None = None, link: str | Link = "log") -> F
         mustart=_overdispersed_start,
     )
     return Family(
-        f"Negative Binomial({as_character(round(theta, 4))})",
+        f"Negative Binomial({format_number(round(theta, 4))})",
         make_link(link),
         variance,
         partial(likelihoods.negative_binomial, theta),
