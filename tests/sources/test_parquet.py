@@ -60,7 +60,7 @@ def typed_columns(rng, n):
         "object_text": pd.Series(np.where(gaps, None, words), dtype=object),
         "string": pd.Series(words, dtype="string").mask(gaps),
         "categories": pd.Series(pd.Categorical(words, ["b", "a", "C"])).mask(gaps),
-        "numbered": pd.Categorical(numbers % 3 * 5),
+        "numbered": pd.Series(pd.Categorical(numbers % 3 * 100_000)).mask(gaps),
         "ranked": pd.Categorical(numbers % 3 - 1.5, ordered=True),
         "date": pd.Series(np.where(gaps, None, days.date), dtype=object),
         "stamp": pd.Series(days).mask(gaps),

@@ -47,7 +47,7 @@ class Column:
         elif types.is_date(array.type):
             value = from_pandas(array.cast("date32").cast("int32").to_pandas(), self.name)
         else:
-            column = array.to_pandas()
+            column = array.to_pandas(integer_object_nulls=True)
             is_factor = self.kind == _CATEGORIES
             value = from_pandas(column.astype("category") if is_factor else column, self.name)
         if isinstance(value, Factor):
