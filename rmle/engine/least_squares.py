@@ -57,7 +57,12 @@ class Triangle:
 
     def root(self) -> Floats:
         """The (all columns × columns in use) matrix A with AA' = (X'WX)⁻¹."""
-        return self.solve(np.eye(len(self.upper)))
+        root = np.zeros((self.n_columns, len(self.upper)))
+        if len(self.upper):
+            # A solve with many right sides wakes BLAS's threads, which can take milliseconds.
+            rows = slice(None) if self.columns is None else self.columns
+            root[rows] = np.triu(lapack.dtrtri(self.upper)[0])
+        return root
 
     def inverse(self) -> Floats:
         """(X'WX)⁻¹ on the columns in use."""
