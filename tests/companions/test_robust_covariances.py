@@ -24,7 +24,7 @@ from rmle import (
     vcovCL,
     vcovHC,
 )
-from rmle.companions import clustered
+from rmle.companions import cluster_scores
 
 TYPES = ["HC0", "HC1", "HC2", "HC3"]
 
@@ -63,7 +63,9 @@ def test_rows_of_weight_zero_count_for_nothing():
     assert_allclose(sandwich(fit, bread(fit), meat(fit)), sandwich(without))
 
 
-def test_clustered_hc3_is_the_jackknife(d):
+@pytest.mark.parametrize("n_firms", [5, 25])
+def test_clustered_hc3_is_the_jackknife(n_firms, d):
+    d = d.assign(firm=d.index % n_firms)
     fit = lm("y ~ x + f", d)
     changes = np.array([coef(lm("y ~ x + f", d[d.firm != g])) - coef(fit) for g in set(d.firm)])
     assert_allclose(vcovCL(fit, "~ firm", "HC3"), changes.T @ changes)
@@ -109,8 +111,8 @@ def test_blocks_and_coded_factors_give_the_textbook_formulas(n_levels):
 def test_dealing_clusters_among_passes_changes_nothing(type, monkeypatch):
     fit = lm("y ~ x + f", panel(500, 2), weights="w")
     expected = vcovCL(fit, "~ firm + year", type)
-    monkeypatch.setattr(clustered, "_CELLS_PER_PASS", 200)
-    monkeypatch.setattr(clustered, "_PRODUCTS_WORTH_A_CALL", 1)
+    monkeypatch.setattr(cluster_scores, "_CELLS_PER_PASS", 200)
+    monkeypatch.setattr(cluster_scores, "_PRODUCTS_WORTH_A_CALL", 1)
     assert_allclose(vcovCL(fit, "~ firm + year", type), expected)
 
 
