@@ -29,6 +29,7 @@ from rmle.sources.tables import RowOrder, Table, as_table
 
 # Keys travel as finite floats, since the frame would drop a row for a NaN among its extras.
 _MISSING = -1.0
+_LARGEST_EXACT = 2.0**53
 
 
 def with_clusters(fit: Regression, cluster: Any, data: Any) -> tuple[Regression, list[str]]:
@@ -143,6 +144,11 @@ def _keys(value: Value, by_label: bool = True) -> Floats:
     if not isinstance(value, Factor):
         values = numbers(value).ravel() + 0.0  # so that -0 is 0
         hashes, missing = hash_array(values), np.isnan(values)
+        if (is_rounded := np.abs(values) >= _LARGEST_EXACT).any():
+            raise ValueError(
+                f"'cluster' has the label {values[is_rounded][0]:g}, too large to be told from "
+                "its neighbours as a number; store the labels as text"
+            )
     elif by_label:
         of_levels = hash_array(np.array(value.levels, dtype=object), categorize=False)
         hashes, missing = value.look_up(of_levels, np.uint64(0)), value.codes < 0

@@ -11,7 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rmle.caller import Caller
-from rmle.companions.estimates import estimates_of, residual_df, supports, wald_statistic
+from rmle.companions.estimates import (
+    estimates_of,
+    formula_of,
+    residual_df,
+    supports,
+    wald_statistic,
+)
 from rmle.companions.refitting import refitted
 from rmle.conditions import listing, match_arg, suggestion
 from rmle.formatting import AnovaTable
@@ -43,7 +49,9 @@ class _Model(NamedTuple):
         if self.terms is not None:
             return formula_text(self.terms.formula)
         call = getattr(self.fit, "call", None)
-        return str(call) if isinstance(call, ModelCall) else Caller().name_of(self.fit, str(number))
+        if isinstance(call, ModelCall):
+            return formula_of(self.fit) or str(call)
+        return Caller().name_of(self.fit, str(number))
 
 
 def lrtest(

@@ -13,6 +13,10 @@ from rmle import generics
 from rmle.arrays import Floats
 from rmle.companions.heteroscedastic import vcovHC
 from rmle.conditions import listing, match_arg
+from rmle.language.calls import ModelCall
+from rmle.language.deparse import formula_text
+from rmle.language.syntax import parse
+from rmle.models.fit import Regression
 
 # A correlation matrix with a smaller eigenvalue than this share of its largest is singular.
 _SINGULAR = 1e-15
@@ -43,6 +47,15 @@ def supports(verb: Any, fit: Any) -> bool:
 def residual_df(fit: Any) -> float:
     """The residual degrees of freedom, or infinity for a model that has no such thing."""
     return generics.df_residual(fit) if supports(generics.df_residual, fit) else math.inf
+
+
+def formula_of(fit: Any) -> str | None:
+    """The formula of a model that has one, broken into lines as R breaks it."""
+    if isinstance(fit, Regression):
+        return formula_text(fit.terms.formula)
+    call = getattr(fit, "call", None)
+    source = dict(call.arguments).get("formula") if isinstance(call, ModelCall) else None
+    return source and formula_text(parse(source))
 
 
 def estimates_of(

@@ -16,6 +16,7 @@ from rmle.arrays import Floats
 from rmle.caller import Caller
 from rmle.companions.estimates import (
     estimates_of,
+    formula_of,
     refuse_aliased,
     residual_df,
     wald_statistic,
@@ -25,8 +26,8 @@ from rmle.companions.expressions import Differentiator, with_quoted_names
 from rmle.conditions import listing, match_arg
 from rmle.formatting import AnovaTable, as_character, matrix_text, vector_text
 from rmle.formulas.design import INTERCEPT
-from rmle.inference.tables import chisq_tail, f_tail, formula_text, table_of
-from rmle.models.fit import LinearFit, Regression
+from rmle.inference.tables import chisq_tail, f_tail, table_of
+from rmle.models.fit import LinearFit
 
 # An equals sign that is not inside a quoted name.
 _EQUALS = re.compile(r"==?(?=(?:[^`]*`[^`]*`)*[^`]*$)")
@@ -109,9 +110,7 @@ def linearHypothesis(
     # R does not show hypotheses about a name that could be mistaken for arithmetic.
     if any(set(names[place]) & set("+-*/") for place in used):
         lines = [""]
-    name = (
-        formula_text(model) if isinstance(model, Regression) else Caller().name_of(model, "model")
-    )
+    name = formula_of(model) or Caller().name_of(model, "model")
     is_noted = vcov is not None and not suppress_vcov_msg
     note = "\nNote: Coefficient covariance matrix supplied.\n" if is_noted else ""
     models = f"Model 1: restricted model\nModel 2: {name}"

@@ -109,7 +109,7 @@ def _(x: HTest) -> pd.DataFrame:
     return pd.DataFrame([row | ({"alternative": x.alternative} if x.alternative else {})])
 
 
-def criteria(fit: Any) -> dict[str, float]:
+def likelihood_columns(fit: Any) -> dict[str, float]:
     return {"logLik": float(logLik(fit)), "AIC": AIC(fit), "BIC": BIC(fit)}
 
 
@@ -118,7 +118,7 @@ def glance(x: Any) -> pd.DataFrame:
     """One row of measures of fit, with broom's columns, for any model that has `logLik`."""
     if not supports(logLik, x):
         no_method("glance", x)
-    row = criteria(x) | ({"deviance": deviance(x)} if supports(deviance, x) else {})
+    row = likelihood_columns(x) | ({"deviance": deviance(x)} if supports(deviance, x) else {})
     return pd.DataFrame([row | {"nobs": logLik(x).nobs or math.nan}])
 
 
@@ -127,7 +127,7 @@ glance.register(HTest, tidy)
 
 def _of_regression(fit: Regression, first: dict[str, float]) -> pd.DataFrame:
     last = {"deviance": fit.deviance, "df.residual": fit.df_residual, "nobs": fit.n_used}
-    return pd.DataFrame([first | criteria(fit) | last])
+    return pd.DataFrame([first | likelihood_columns(fit) | last])
 
 
 @glance.register

@@ -173,6 +173,7 @@ def test_an_unpickled_fit_asks_for_its_data(d):
         (lambda fit, d: vcovCL(fit, "~ gappy"), "NAs in 'cluster': cluster 'gappy'"),
         (lambda fit, d: vcovCL(fit, d.firm[:50]), "has 50, the fit used 60"),
         (lambda fit, d: vcovCL(fit, d.firm.sort_values()), "another order"),
+        (lambda fit, d: vcovCL(fit, d.firm + 2**60), "labels as text"),
         (lambda fit, d: vcovCL(fit, np.ones(60)), "one cluster"),
         (lambda fit, d: vcovCL(fit, "y ~ firm"), "one-sided"),
         (lambda fit, d: vcovHC(fit, "HC9"), "'HC9'"),
