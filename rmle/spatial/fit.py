@@ -11,6 +11,7 @@ import pandas as pd
 
 from rmle import formatting, generics
 from rmle.arrays import Floats, Mask
+from rmle.companions.tidying import glance, likelihood_columns, tidy
 from rmle.criteria import LogLik, confint_default
 from rmle.language.calls import ModelCall
 from rmle.spatial.estimation import Estimate
@@ -178,6 +179,20 @@ def _fitted(object: Sarlm) -> pd.Series:
 
 
 generics.confint.register(Sarlm, confint_default)
+
+
+@tidy.register
+def _tidy(x: Sarlm, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+    # broom puts rho first, but lambda last.
+    table = tidy.dispatch(object)(x, conf_int, conf_level)
+    return table.iloc[np.roll(table.index, -(x.type == "error"))].reset_index(drop=True)
+
+
+@glance.register
+def _glance(x: Sarlm) -> pd.DataFrame:
+    r_squared = np.corrcoef(x.y, x.fitted_values[x.places])[0, 1] ** 2
+    row = {"r.squared": r_squared, **likelihood_columns(x), "deviance": x.SSE, "nobs": len(x.y)}
+    return pd.DataFrame([row])[["r.squared", "AIC", "BIC", "deviance", "logLik", "nobs"]]
 
 
 @generics.render.register

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rmle import formatting, generics
+from rmle.companions.tidying import glance, likelihood_columns, tidy
 from rmle.criteria import LogLik, confint_default
 from rmle.language.calls import ModelCall
 from rmle.timeseries.estimation import Estimate, Settings
@@ -132,6 +133,22 @@ def _summary(object: Arima) -> Arima:
 
 
 generics.confint.register(Arima, confint_default)
+
+
+@tidy.register
+def _tidy(x: Arima, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+    # broom makes no tests here, and gives a fixed coefficient a standard error of 0.
+    table = tidy.dispatch(object)(x, conf_int, conf_level).drop(columns=["statistic", "p.value"])
+    rows = pd.DataFrame({"term": list(x.coef.index), "estimate": x.coef.to_numpy()})
+    return rows.merge(table, how="left").fillna(
+        {"std.error": pd.Series(np.where(x.mask, np.nan, 0))}
+    )
+
+
+@glance.register
+def _glance(x: Arima) -> pd.DataFrame:
+    row = {"sigma": math.sqrt(x.sigma2), **likelihood_columns(x), "nobs": generics.nobs(x)}
+    return pd.DataFrame([row])
 
 
 @generics.render.register

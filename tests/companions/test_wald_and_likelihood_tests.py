@@ -53,6 +53,21 @@ def test_any_model_with_the_verbs_gets_the_tests(d):
     assert list(coeftest(held).to_frame().index) == ["sd"]
 
 
+def test_time_series_and_spatial_fits_have_brooms_columns(d):
+    series = arima(d.y, (2, 0, 0), fixed=[np.nan, 0, np.nan], transform_pars=False)
+    table = tidy(series, conf_int=True).set_index("term")
+    assert list(table.columns) == ["estimate", "std.error", "conf.low", "conf.high"]
+    assert_allclose(table.loc["ar2"], [0, 0, np.nan, np.nan])
+    assert_allclose(table.dropna()["std.error"] ** 2, np.diag(vcov(series)))
+    assert list(glance(series).columns) == ["sigma", "logLik", "AIC", "BIC", "nobs"]
+
+    ring = (np.roll(np.eye(60), 1, axis=0) + np.roll(np.eye(60), -1, axis=0)) / 2
+    spatial = rmle.errorsarlm("y ~ x", d, ring)
+    assert tidy(spatial)["term"].tolist() == ["(Intercept)", "x", "lambda"]
+    assert glance(spatial)["r.squared"][0] == pytest.approx(d.y.corr(rmle.fitted(spatial)) ** 2)
+    assert "Model 1: y ~ x\nModel 2: y ~ x\n" in str(lrtest(spatial, lm("y ~ x", d)))
+
+
 def test_dropping_a_term_keeps_the_rows_of_a_fit_made_in_a_function(d):
     def made():
         local, contrasts = d.gappy.to_numpy(), {"f": "contr.sum"}  # noqa: F841
