@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rmle import generics
 from rmle.conditions import FormulaError, listing, suggestion
 from rmle.formulas.foreign import call_foreign
 from rmle.formulas.functions import FUNCTIONS, call_function
@@ -23,6 +24,7 @@ from rmle.sources.tables import RowOrder, Table
 DEEPEST = 150
 
 _MISSING = object()
+_VERBS_BY_ROW = ("fitted", "fitted.values", "predict", "resid", "residuals")
 _R_CONSTANTS: dict[str, Value | None] = {
     "": None,
     "NULL": None,
@@ -75,7 +77,7 @@ class Scope:
                 f"this expression is more than {DEEPEST} operations deep; store it as a column, "
                 "or add many columns with rowSums(cbind(...))"
             )
-        if (member := self._member(node)) is not None:
+        if (member := self._member(node) or self._of_fit(node)) is not None:
             return member
         return self._call(node, depth)
 
@@ -178,6 +180,18 @@ class Scope:
                 f"'{owner.name}' has no column '{column}'." + suggestion(column, names)
             )
         return self.adopt(label, frame[column])
+
+    def _of_fit(self, node: Call) -> Variable | None:
+        """`fitted(m)` or `resid(m)` for a fit of the caller's, as in White's and Ramsey's tests."""
+        if node.function not in _VERBS_BY_ROW or len(node.args) != 1:
+            return None
+        label, owner = deparse(node), node.args[0]
+        if label in self.kept:
+            return self._kept(label)
+        verb = getattr(generics, node.function.replace(".", "_"))
+        fit = self._from_caller(owner.name) if isinstance(owner, Symbol) else _MISSING
+        is_fit = verb.dispatch(type(fit)) is not verb.dispatch(object)
+        return self.adopt(label, verb(fit)) if is_fit else None
 
     def _call(self, node: Call, depth: int) -> Variable:
         package, _, name = node.function.rpartition("::")
