@@ -117,7 +117,9 @@ def _sums(fit: Regression, turn: _Turn, summing: _Summing) -> Floats:
 
 def _sizes(fit: Regression, names: Sequence[str]) -> Floats:
     return _sums(
-        fit, _Turn(names), lambda rows, used, codes, count: np.bincount(codes)[:, None] + 0.0
+        fit,
+        _Turn(names),
+        lambda rows, used, codes, count: _by_code(codes, count, np.ones((len(codes), 1))),
     )
 
 

@@ -20,7 +20,7 @@ from rmle.models.fit import GlmFit, labels
 
 @dataclass(frozen=True, repr=False, eq=False)
 class EstimateTable(AnovaTable):
-    """Estimates with their standard errors. `result["Estimate"]` is a column."""
+    """Estimates with their standard errors. `result["x", "Estimate"]` is a cell."""
 
     @property
     def iloc(self) -> Any:
@@ -29,6 +29,9 @@ class EstimateTable(AnovaTable):
     @property
     def loc(self) -> Any:
         return self.to_frame().loc
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.loc[key] if isinstance(key, tuple) else self.table[key].copy()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return self.table.to_numpy(dtype, copy=True)

@@ -176,7 +176,10 @@ class Differentiator:
             )
         value = numbers(Scope(no_table(), self.constants).evaluate(node).value).ravel()
         if len(value) != 1:
-            raise node.error(f"this must be one number, but it has {len(value)} values")
+            raise node.error(
+                f"'{deparse(node)}' is no coefficient, so it must be one number,"
+                f" but it has {len(value)} values"
+            )
         return value[0]
 
     def _known(self) -> str:

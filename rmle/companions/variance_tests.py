@@ -122,7 +122,7 @@ def _own_columns_first(fit: Regression, scope: Scope) -> Scope:
 
 def _regress_squared_residuals(fit: Regression, design: Design) -> tuple[float, float, int]:
     """The explained and total sums of squares of r²/σ² - 1, and the rank of that regression."""
-    if not fit.deviance > 0:
+    if not (fit.deviance > 0 and fit.df_residual):
         raise ValueError("the model fits every row exactly, so it has no variance to test")
     observations, predictor, variance = fit.observations, fit.predictor, fit.deviance / fit.n_used
     columns: Integers = np.arange(len(design.names))

@@ -107,6 +107,14 @@ def test_bptest_ignores_the_scale_of_weights_and_honours_an_offset(d):
     assert_allclose(beside.statistic, bptest("y ~ x", "~ z", data=d).statistic)
 
 
+def test_a_formula_may_use_the_fitted_values_of_a_fit(d):
+    first = lm("y ~ x + z", d)
+    stored = d.assign(mean=rmle.fitted(first), error=rmle.resid(first))
+    white = bptest(first, "~ fitted(first) + I(fitted(first)^2)")
+    assert_allclose(white.statistic, bptest(first, "~ mean + I(mean^2)", data=stored).statistic)
+    assert_allclose(coef(lm("I(resid(first)^2) ~ z", d)), coef(lm("I(error^2) ~ z", stored)))
+
+
 def test_hypotheses_may_name_any_coefficient(d):
     d = d.assign(g=d.f.map({"a": "a", "b": "1-2 = b", "c": "c`d"}), **{"my z": d.z})
     fit = lm("y ~ x + I(x^2) + poly(w, 2) + g + `my z` + x:w", d)
@@ -138,6 +146,7 @@ def test_delta_method_is_exact_at_any_scale(scale):
 
 def test_a_labelled_covariance_is_matched_by_name(d):
     fit = lm("y ~ x + z", d)
+    assert coeftest(fit)["z", "Estimate"] == coef(fit)["z"]
     assert_allclose(coeftest(fit, vcovHC(fit).iloc[::-1, ::-1]), coeftest(fit, vcovHC))
 
 
