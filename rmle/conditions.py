@@ -7,12 +7,16 @@ import importlib
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar, copy_context
 from types import FrameType, ModuleType
+from typing import TypeVar
 
 _PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
 # Frames that stand between the user and rmle: dispatch, cached properties and decorators.
 _GO_BETWEENS = frozenset({"functools", "contextlib", "numpy._core._ufunc_config"})
+_MUTED: ContextVar[tuple[str, ...]] = ContextVar("muted", default=())
+_Result = TypeVar("_Result")
 
 
 class RWarning(UserWarning):
@@ -45,7 +49,18 @@ def user_frame() -> tuple[FrameType, int]:
 
 def warn(message: str) -> None:
     """Warn at the user's line, however deep in rmle the cause lies."""
-    warnings.warn(message, RWarning, stacklevel=user_frame()[1] + 1)
+    if message not in _MUTED.get():
+        warnings.warn(message, RWarning, stacklevel=user_frame()[1] + 1)
+
+
+def muted(message: str, function: Callable[..., _Result], *args: object) -> _Result:
+    """Call `function` without the warning `message`.
+
+    The call has a context of its own, so other threads still warn and Ctrl-C has nothing to undo.
+    """
+    context = copy_context()
+    context.run(_MUTED.set, (*_MUTED.get(), message))
+    return context.run(function, *args)
 
 
 def listing(items: Iterable[object], most: int = 10) -> str:

@@ -155,8 +155,8 @@ def _continued(
 ) -> OptimResult:
     """Finish a search that gave up, whose last point R would print as the estimate."""
     stop = np.asarray(details.par, dtype=float)
-    with exploring(likelihood) as f:
-        better = correction(f, stop, f(stop), first - details.value, bounds)
+    f = exploring(likelihood)
+    better = correction(f, stop, f(stop), first - details.value, bounds)
     if better is None:
         return details
     if not better.settled:

@@ -36,13 +36,13 @@ def _(object: Mle, parm: Any = None, level: float = 0.95) -> pd.DataFrame | pd.S
         )
     chosen = chosen_parameters(names, parm)
     cutoffs = special.ndtri((1 + np.array([-level, level])) / 2)
-    with exploring(object.likelihood) as f:
-        if not math.isclose(f(object.coef.to_numpy()), object.min, rel_tol=1e-6, abs_tol=1e-6):
-            raise ValueError(
-                f"'minuslogl' no longer gives {object.min:g} at the estimate: the data that it "
-                "reads have changed, or the fit did not converge. Fit it again"
-            )
-        rows = [_Profile(f, object, names.index(name)).limits(cutoffs) for name in chosen]
+    f = exploring(object.likelihood)
+    if not math.isclose(f(object.coef.to_numpy()), object.min, rel_tol=1e-6, abs_tol=1e-6):
+        raise ValueError(
+            f"'minuslogl' no longer gives {object.min:g} at the estimate: the data that it "
+            "reads have changed, or the fit did not converge. Fit it again"
+        )
+    rows = [_Profile(f, object, names.index(name)).limits(cutoffs) for name in chosen]
     if len(rows) == 1:
         return pd.Series(rows[0], index=labels)
     return pd.DataFrame(rows, index=chosen, columns=labels)

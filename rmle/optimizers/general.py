@@ -260,11 +260,11 @@ def _confirmed(
 ) -> Search:
     """`found` if it is a minimum; or else the minimum beyond it, or `found` marked as a failure."""
     gr = task.gr
-    with exploring(lambda x: sign * task.fn(x)) as f:
-        # Not every method's value belongs to the very point that it returns.
-        value = f(found.par)
-        value = value if math.isfinite(value) else sign * found.value
-        better = correction(f, found.par, value, descent, bounds, gr and (lambda x: sign * gr(x)))
+    f = exploring(lambda x: sign * task.fn(x))
+    # Not every method's value belongs to the very point that it returns.
+    value = f(found.par)
+    value = value if math.isfinite(value) else sign * found.value
+    better = correction(f, found.par, value, descent, bounds, gr and (lambda x: sign * gr(x)))
     if better is None:
         return found
     if not better.settled:
@@ -280,16 +280,16 @@ def _confirmed(
 
 
 def _hessian(task: _Task, x: Floats, control: Control) -> Floats | pd.DataFrame:
-    with exploring(task.fn) as f:
-        try:
-            rough = difference_hessian(f, x, control, task.gr)
-        except NonFiniteDifference:
-            # R gives up here, though shorter steps may stay inside the domain.
-            hessian = dependable_hessian(f, x, np.full((len(x), len(x)), math.nan))
-            if np.isnan(hessian).any():
-                raise
-        else:
-            hessian = dependable_hessian(f, x, rough)
+    f = exploring(task.fn)
+    try:
+        rough = difference_hessian(f, x, control, task.gr)
+    except NonFiniteDifference:
+        # R gives up here, though shorter steps may stay inside the domain.
+        hessian = dependable_hessian(f, x, np.full((len(x), len(x)), math.nan))
+        if np.isnan(hessian).any():
+            raise
+    else:
+        hessian = dependable_hessian(f, x, rough)
     if task.names is None:
         return hessian
     return pd.DataFrame(hessian, index=task.names, columns=task.names)

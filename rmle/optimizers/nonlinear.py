@@ -123,9 +123,9 @@ def nlm(
         print(f"{_iterate_text(last)}\n{_VERDICTS[last.code]}\n")
     estimate, curvature = np.array(last.x), None
     if hessian:
-        with exploring(objective.raw) as raw:
-            rough = forward_hessian(lambda x: raw(np.array(x)), last.x, last.value, settings)
-            curvature = dependable_hessian(raw, estimate, rough)
+        raw = exploring(objective.raw)
+        rough = forward_hessian(lambda x: raw(np.array(x)), last.x, last.value, settings)
+        curvature = dependable_hessian(raw, estimate, rough)
         if not np.isfinite(curvature).all():
             warn("the Hessian is not finite: the estimate is on the edge of the objective's domain")
     return NlmResult(
@@ -221,20 +221,20 @@ def _compare(
 
 def _confirmed(objective: _Objective, surface: Surface, last: Iterate) -> Iterate:
     """`last` if it is a minimum; or else the minimum beyond it, or `last` marked as a failure."""
-    with exploring(objective.raw) as raw:
-        better = correction(raw, np.array(last.x), last.value, objective.first_value - last.value)
-        if better is None:
-            return last
-        if not better.settled:
-            warn_of_no_minimum("nlm", better.value)
-            return last._replace(code=4)
-        x = better.par.tolist()
-        if surface.gradient:
-            slopes = surface.gradient(x)
-        else:
-            slopes = axis_differences(
-                raw, better.par, better.value, 1e-9 * (abs(better.value) or 1)
-            )[1].tolist()
+    raw = exploring(objective.raw)
+    better = correction(raw, np.array(last.x), last.value, objective.first_value - last.value)
+    if better is None:
+        return last
+    if not better.settled:
+        warn_of_no_minimum("nlm", better.value)
+        return last._replace(code=4)
+    x = better.par.tolist()
+    if surface.gradient:
+        slopes = surface.gradient(x)
+    else:
+        slopes = axis_differences(raw, better.par, better.value, 1e-9 * (abs(better.value) or 1))[
+            1
+        ].tolist()
     return Iterate(last.iteration + better.steps, x, better.value, slopes, last.step, code=1)
 
 

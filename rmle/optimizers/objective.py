@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import math
-import re
-import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rmle.arrays import Floats
-from rmle.conditions import RWarning, warn
+from rmle.conditions import muted, warn
 from rmle.optimizers.problem import LARGEST, Objective
-
-_NO_NAN_WARNING = ("ignore", re.compile("NaNs produced"), RWarning, None, 0)
 
 
 def numbers(argument: str, values: Any) -> Floats:
@@ -107,24 +102,16 @@ def made_finite(value: float) -> float:
     return LARGEST
 
 
-@contextmanager
-def exploring(f: Callable[[Floats], float]) -> Iterator[Objective]:
+def exploring(f: Callable[[Floats], float]) -> Objective:
     """`f` for points that R would not visit, where leaving its domain is no fault of the user's."""
 
     def tolerant(x: Floats) -> float:
         try:
-            return f(x)
+            return muted("NaNs produced", f, x)
         except (ArithmeticError, ValueError):
             return math.nan
 
-    # Unlike `catch_warnings`, adding and removing one filter is safe on several threads.
-    filters: Any = warnings.filters
-    filters.insert(0, _NO_NAN_WARNING)
-    try:
-        yield tolerant
-    finally:
-        if _NO_NAN_WARNING in filters:
-            filters.remove(_NO_NAN_WARNING)
+    return tolerant
 
 
 def warn_of_no_minimum(function: str, value: float) -> None:

@@ -1,13 +1,18 @@
 """Arguments, results and bad input."""
 
+import contextvars
 import math
 import pickle
+import threading
+import warnings
 
 import numpy as np
 import pytest
 
+import rmle
 from rmle import nlm, optim, optimHess, optimize, uniroot
 from rmle.conditions import RWarning
+from rmle.optimizers.objective import exploring
 
 SEARCHES = {
     "nlm": lambda f, start: nlm(f, start, hessian=True).estimate,
@@ -143,3 +148,20 @@ def test_nlm_backtracks_as_r_does_after_an_infinite_value():
         return 10 * (0.25 + (p[0] - 0.4) ** 2) / p[1] ** 2 + 20 * math.log(p[1])
 
     assert nlm(f, [0, 2], iterlim=5).estimate == pytest.approx([0.563124478, 0.606979279], 1e-6)
+
+
+def test_exploring_mutes_only_its_own_thread_and_survives_an_interrupt():
+    def interrupted(x):
+        rmle.dnorm(0, 0, -1)
+        other = threading.Thread(target=rmle.dnorm, args=(0, 0, -1))
+        contextvars.Context().run(other.start)
+        other.join()
+        raise KeyboardInterrupt
+
+    with warnings.catch_warnings(record=True) as seen:
+        warnings.simplefilter("always")
+        with pytest.raises(KeyboardInterrupt):
+            exploring(interrupted)(np.zeros(1))
+        assert len(seen) == 1
+        rmle.dnorm(0, 0, -1)
+        assert len(seen) == 2
