@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from functools import singledispatch
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from rmle.conditions import listing, suggestion
 
 __all__ = [
     "anova",
@@ -12,6 +14,7 @@ __all__ = [
     "confint",
     "deviance",
     "df_residual",
+    "family",
     "fitted",
     "fitted_values",
     "formula",
@@ -51,6 +54,22 @@ class Printed:
 
     def __repr__(self) -> str:
         return render(self)
+
+
+class Abbreviated:
+    """Lets a component be named by its start, as R's `$` does: `fit.coef`, `fit.resid`."""
+
+    __slots__ = ()
+
+    if not TYPE_CHECKING:  # or else type checkers would accept any attribute
+
+        def __getattr__(self, name: str) -> Any:
+            known = [] if name.startswith("_") else [n for n in dir(self) if not n.startswith("_")]
+            begun = [each for each in known if each.startswith(name) and each != name]
+            if len(begun) == 1 and name not in known:
+                return getattr(self, begun[0])
+            hint = f" It could be {listing(begun)}." if begun else suggestion(name, known)
+            raise AttributeError(f"this {type(self).__name__} has no component '{name}'.{hint}")
 
 
 @singledispatch
@@ -147,6 +166,12 @@ def anova(object: Any, *args: Any, **kwargs: Any) -> Any:
 def update(object: Any, *args: Any, **kwargs: Any) -> Any:
     """Fit again with another formula (`". ~ . + x"`) or other arguments."""
     no_method("update", object)
+
+
+@singledispatch
+def family(object: Any, *args: Any, **kwargs: Any) -> Any:
+    """The family of a regression; `gaussian()` for `lm`."""
+    no_method("family", object)
 
 
 @singledispatch

@@ -55,6 +55,9 @@ class Block:
             eta += self.offset
         return eta
 
+    def offsets(self) -> Floats:
+        return np.zeros(len(self)) if self.offset is None else self.offset
+
     def prior_weights(self) -> Floats:
         weights = self.outcome.weights
         return np.ones(len(self)) if weights is None else weights
@@ -121,6 +124,10 @@ class Observations:
                 return np.concatenate(pieces(part), axis=-1).T
 
         return self._needed().per_row(on_part, columns, pad)
+
+    def model_matrix(self) -> Any:
+        names = self.design.names
+        return self.per_row(lambda block: block.x.expanded(), names, pad=False, expands=True)
 
     def _needed(self) -> Frame:
         return self.frame.needing({place for term in self.design.terms for place in term.variables})

@@ -55,7 +55,10 @@ def as_family(family: Any) -> Family:
         family = FAMILIES[name]
     made = family() if callable(family) else family
     if not isinstance(made, Family):
-        raise TypeError(f"'family' must be a family such as poisson(), not {family!r}")
+        raise TypeError(
+            f"'family' must be a family such as poisson(), not a {type(made).__name__}; "
+            "it comes second in glm(), so name the data with data="
+        )
     return made
 
 

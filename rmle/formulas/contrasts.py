@@ -76,10 +76,14 @@ CONTRASTS: dict[str, Callable[[tuple[str, ...]], Coding]] = {
 }
 
 
+def default_contrasts(ordered: bool) -> str:
+    return "contr.poly" if ordered else "contr.treatment"
+
+
 def contrast_coding(label: str, levels: tuple[str, ...], ordered: bool, choice: Any) -> Coding:
     """The contrasts of a factor: R's default, those named, or a (levels × columns) matrix."""
     if choice is None:
-        choice = "contr.poly" if ordered else "contr.treatment"
+        choice = default_contrasts(ordered)
     if isinstance(choice, str):
         if (make := CONTRASTS.get(choice.replace("_", "."))) is None:
             raise ValueError(

@@ -76,6 +76,15 @@ class Frame:
 
         return self.source.collect(on_table, schema.columns(), self.n_rows or None)
 
+    def dropped_rows(self) -> pd.Series | None:
+        """The places in the subset, from 1, of the rows that were dropped as incomplete."""
+        if not self.n_missing:
+            return None
+        if self.part is None or self.part.complete is None:
+            raise ValueError("the dropped rows of streamed data cannot be listed in bounded memory")
+        dropped = replace(self.part, complete=~self.part.complete)
+        return _labelled(np.flatnonzero(~self.part.complete) + 1, dropped, self.index, None, False)
+
     def to_pandas(self) -> Any:
         """R's model frame: a column for each variable, and one for each column of a matrix."""
         schema = self.schema

@@ -14,7 +14,7 @@ from scipy import special
 from rmle.arrays import Floats
 from rmle.conditions import warn
 from rmle.families.family import Family
-from rmle.generics import Printed, coef, summary, vcov
+from rmle.generics import Abbreviated, Printed, coef, summary, vcov
 from rmle.language.calls import ModelCall
 from rmle.models.accessors import shown_dispersion
 from rmle.models.fit import GlmFit, LinearFit, Regression, labels
@@ -27,7 +27,7 @@ _MOST_DF_TO_LIST_RESIDUALS = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Summary(Printed):
+class Summary(Printed, Abbreviated):
     """`shown_residuals` are the five quantiles or, for a very small fit, every residual."""
 
     fit: Regression

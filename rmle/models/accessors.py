@@ -13,6 +13,7 @@ from rmle.caller import Caller
 from rmle.conditions import match_arg, warn
 from rmle.criteria import LogLik
 from rmle.engine.observations import Observations
+from rmle.families.family import Family
 from rmle.formulas.design import build_design
 from rmle.formulas.evaluate import Scope
 from rmle.formulas.frame import Frame
@@ -21,6 +22,7 @@ from rmle.generics import (
     coef,
     deviance,
     df_residual,
+    family,
     fitted,
     formula,
     logLik,
@@ -96,6 +98,11 @@ def _(object: Regression) -> Any:
     return object.means(pad=True)
 
 
+@family.register
+def _(object: Regression) -> Family:
+    return object.family
+
+
 @formula.register
 def _(object: Regression) -> str:
     return object.formula
@@ -110,16 +117,11 @@ def _(object: Regression, type: str = "prior") -> Any:
     return object.per_row(task, pad=True)
 
 
-def _expanded(observations: Observations) -> Any:
-    names = observations.design.names
-    return observations.per_row(lambda block: block.x.expanded(), names, pad=False, expands=True)
-
-
 @model_matrix.register
 def _(object: Regression, data: Any = None) -> Any:
     if data is None:
-        return _expanded(object.observations)
-    return _expanded(Observations(object.frame.for_new_data(data), object.design))
+        return object.x
+    return Observations(object.frame.for_new_data(data), object.design).model_matrix()
 
 
 def _frame_of(formula: str, data: Any, env: Mapping[str, Any] | None, **arguments: Any) -> Frame:
@@ -136,7 +138,7 @@ def _(
     env: Mapping[str, Any] | None = None,
 ) -> Any:
     frame = _frame_of(object, data, env)
-    return _expanded(Observations(frame, build_design(frame.schema, contrasts_arg)))
+    return Observations(frame, build_design(frame.schema, contrasts_arg)).model_matrix()
 
 
 @model_frame.register

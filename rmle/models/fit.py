@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
@@ -16,11 +17,13 @@ from rmle.engine.irls import Control
 from rmle.engine.observations import Block, Observations
 from rmle.engine.solve import Solution, solve
 from rmle.families.family import Family, Totals
+from rmle.formulas.contrasts import default_contrasts
 from rmle.formulas.design import Design
 from rmle.formulas.frame import Frame
 from rmle.formulas.terms import Terms
-from rmle.generics import Printed
+from rmle.generics import Abbreviated, Printed
 from rmle.language.calls import ModelCall
+from rmle.models.null_model import deviance_of_mean, deviance_of_offset
 from rmle.models.rows import FittedRows, Predictor
 from rmle.sources.threads import add
 
@@ -36,7 +39,7 @@ def labels(names: Any) -> pd.Index:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Regression(Printed):
+class Regression(Printed, Abbreviated):
     """What `lm` and `glm` fits share.
 
     `arguments` are those of the call but the formula and data, with arrays replaced by the names
@@ -105,6 +108,31 @@ class Regression(Printed):
     def xlevels(self) -> dict[str, list[str]]:
         inputs = self.frame.schema.predictors
         return {e.label: list(e.levels) for e in inputs if e.levels and not e.is_logical}
+
+    @property
+    def contrasts(self) -> dict[str, Any]:
+        """For each factor, the name of its contrasts or the matrix that was given."""
+        given = self.arguments.get("contrasts") or {}
+        chosen = {
+            each.label: given.get(each.label.strip("`"), each.contrasts)
+            for each in self.frame.schema.predictors
+            if each.levels
+        }
+        ordered = {each.label for each in self.frame.schema.predictors if each.ordered}
+        return {
+            label: default_contrasts(label in ordered) if choice is None else copy(choice)
+            for label, choice in chosen.items()
+        }
+
+    @property
+    def na_action(self) -> pd.Series | None:
+        """The numbers, from 1, of the rows dropped for missing values, under the rows' labels."""
+        return self.frame.dropped_rows()
+
+    @property
+    def x(self) -> Any:
+        """The model matrix."""
+        return self.observations.model_matrix()
 
     @property
     def model(self) -> Any:
@@ -188,7 +216,7 @@ class Regression(Printed):
     @property
     def offset(self) -> Any:
         has_offset = bool(self.frame.schema.offsets)
-        return self.observations.per_row(_offset, pad=False) if has_offset else None
+        return self.observations.per_row(Block.offsets, pad=False) if has_offset else None
 
     @cached_property
     def dispersion(self) -> float:
@@ -258,20 +286,12 @@ class Regression(Printed):
     @cached_property
     def null_deviance(self) -> float:
         """The deviance with only the intercept and the offset, where the model has them."""
-        family, intercept = self.family, self.design.has_intercept
-        if intercept and self.frame.schema.offsets:
+        if not self.design.has_intercept:
+            return deviance_of_offset(self._outcomes, self.family)
+        if self.frame.schema.offsets:
             return float(self.refit(self.design.keeping([])).deviance)
         weight, total = self.weighted_sums
-
-        def on_block(block: Block) -> float:
-            if intercept:
-                return family.deviance(block.outcome, np.full(len(block), total / weight))
-            return _deviance_anywhere(family, block, family.link_functions.linkinv(_offset(block)))
-
-        if intercept and total / weight in family.variance_functions.mu_range:
-            return 0.0
-        with np.errstate(all="ignore"):
-            return self._outcomes.fold(on_block, add)
+        return deviance_of_mean(self._outcomes, self.family, total / weight)
 
     @property
     def df_null(self) -> int:
@@ -280,20 +300,6 @@ class Regression(Printed):
 
 def _pearson(rows: FittedRows) -> float:
     return float(rows.working_weights() @ np.square(rows.working_residuals()))
-
-
-def _offset(block: Block) -> Floats:
-    return np.zeros(len(block)) if block.offset is None else block.offset
-
-
-def _deviance_anywhere(family: Family, block: Block, mu: Floats) -> float:
-    """R's Inf or NaN where, with no intercept, the null model's means are not valid."""
-    y, (low, high) = block.outcome.y, family.variance_functions.mu_range
-    deviances = family.variance_functions.unit_deviance(y, mu)
-    if family.variance_functions.name in ("mu", "mu(1-mu)"):
-        deviances = np.where((mu == low) | (mu == high), np.where(y == mu, 0, np.inf), deviances)
-    deviances[np.isinf(mu) & (y > 0) & (low == 0)] = np.nan
-    return float(deviances @ block.prior_weights())
 
 
 def _weighted_sums(block: Block) -> tuple[float, float]:
