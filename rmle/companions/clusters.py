@@ -35,7 +35,7 @@ _LARGEST_EXACT = 2.0**53
 def with_clusters(fit: Regression, cluster: Any, data: Any) -> tuple[Regression, list[str]]:
     """The fit with its cluster variables among the extras of its rows, and their names there."""
     if isinstance(cluster, str):
-        scope = scope_of(fit, data)
+        scope = scope_of(fit.frame, fit.arguments, data)
         variables = _evaluated(cluster, scope)
         if fit.frame.part is None:
             return _streamed(fit, scope, variables), list(variables)
@@ -98,7 +98,9 @@ def rows_in_data(fit: Regression) -> int:
     source = fit.frame.source
     assert isinstance(source, Table)
     assert fit.terms.response is not None
-    return source.n_rows or len(scope_of(fit, env={}).evaluate(fit.terms.response).value)
+    return source.n_rows or len(
+        scope_of(fit.frame, fit.arguments, env={}).evaluate(fit.terms.response).value
+    )
 
 
 def _on_fitted_rows(

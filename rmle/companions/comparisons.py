@@ -172,7 +172,11 @@ def _models(verb: str, first: _Model, others: Sequence[Any], data: Any) -> list[
                 f"{type(fit).__name__}; fit both models and pass them"
             )
         changed = expand(update_formula(terms, _change(terms, other)))
-        models.append(_Model(refitted(fit, changed, fit.terms, scope_of(fit, data)), changed))
+        models.append(
+            _Model(
+                refitted(fit, changed, fit.terms, scope_of(fit.frame, fit.arguments, data)), changed
+            )
+        )
     fits = [model.fit for model in models]
     if all(isinstance(fit, Regression) for fit in fits):
         require_same_rows(fits)

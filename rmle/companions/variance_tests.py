@@ -91,7 +91,7 @@ def bptest(
 
 def _with_variance_terms(fit: Regression, varformula: str, data: Any) -> tuple[Regression, Design]:
     """The fit on the rows that have the variance's variables too, and their design."""
-    scope = _own_columns_first(fit, scope_of(fit, data))
+    scope = _own_columns_first(fit, scope_of(fit.frame, fit.arguments, data))
     variance = expand(varformula, scope.source.names or None)
     if not set(variance.variables) <= set(fit.terms.variables):
         fit = refitted(fit, fit.terms, variance, scope)

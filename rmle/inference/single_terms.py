@@ -136,7 +136,9 @@ def additions(
     """The table of `add1`, for terms given by their labels and their text in a formula."""
     formula = update_formula(fit.terms, " + ".join(["~ .", *sources.values()]))
     arguments = arguments_for(fit, formula)
-    observations, n_used = observe(scope_of(fit, data, env), arguments, fit.family)
+    observations, n_used = observe(
+        scope_of(fit.frame, fit.arguments, data, env), arguments, fit.family
+    )
     if (n_rows := observations.frame.n_rows) != fit.frame.n_rows:
         warn(f"using the {n_rows}/{fit.frame.n_rows} rows from a combined fit")
     terms = observations.frame.schema.terms

@@ -8,6 +8,7 @@ from typing import Any
 
 from rmle.caller import Caller
 from rmle.formulas.evaluate import Scope
+from rmle.formulas.frame import Frame
 from rmle.formulas.scopes import update_formula
 from rmle.formulas.terms import expand
 from rmle.generics import update
@@ -25,14 +26,18 @@ FITTERS: dict[str, Callable[[ModelCall, Scope, Mapping[str, Any]], Regression]] 
 }
 
 
-def scope_of(fit: Regression, data: Any = None, env: Mapping[str, Any] | None = None) -> Scope:
-    """The fit's own data (or `data`), then what it kept of its caller, then today's caller.
+def scope_of(
+    frame: Frame,
+    arguments: Mapping[str, Any],
+    data: Any = None,
+    env: Mapping[str, Any] | None = None,
+) -> Scope:
+    """A fit's own data (or `data`), then what it kept of its caller, then today's caller.
 
     A fit that was given `env` never looks at a caller.
     """
-    frame = fit.frame
     if env is None:
-        env = {} if "env" in fit.arguments else Caller().variables
+        env = {} if "env" in arguments else Caller().variables
     if data is None:
         return Scope(frame.source, env, frame.kept, frame.index)
     return Scope(open_source(data), env, frame.kept)
@@ -64,7 +69,7 @@ def _(
     if object.arguments.get("start") is not None and expand(text).labels != object.terms.labels:
         changes.setdefault("start", None)  # those values were for other columns
     call = object.call.updated(**changes, **({} if formula is None else {"formula": text}))
-    scope = scope_of(object, changes.pop("data", None), env)
+    scope = scope_of(object.frame, object.arguments, changes.pop("data", None), env)
     if env is not None:
         changes["env"] = True
     fit = FITTERS[call.function](call, scope, arguments_for(object, text) | changes)

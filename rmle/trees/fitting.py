@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 from collections.abc import Mapping
 from dataclasses import replace
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -125,9 +124,7 @@ def _update(
     if formula is not None:
         changes["formula"] = update_formula(frame.schema.terms, formula)
     call = object.call.updated(**changes)
-    # A tree's own `frame` is R's table of nodes, where a regression's is the model frame.
-    as_regression: Any = SimpleNamespace(frame=frame, arguments=object.arguments)
-    scope = scope_of(as_regression, changes.pop("data", None), env)
+    scope = scope_of(frame, object.arguments, changes.pop("data", None), env)
     return _fit(call, scope, {**object.arguments, "formula": frame.schema.terms.text, **changes})
 
 
