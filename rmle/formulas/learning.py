@@ -67,12 +67,14 @@ def learn_frame(
     extras: Mapping[str, Any] | None = None,
     na_action: str | None = None,
     needs_complete_rows: bool = False,
+    keeps_unused_levels: bool = False,
 ) -> Frame:
     """The model frame of `formula`.
 
     `subset`, `offset` and each of `extras` (such as `weights`) is an R expression in a string, an
     array or `None`. Every variable is evaluated on all rows before any row is dropped, as in R.
     For a model that `needs_complete_rows`, to pass a missing value is to fail on it.
+    A factor loses the levels that have no rows left, unless the model `keeps_unused_levels`.
     """
     action = _na_action(na_action)
     if action == "na.pass" and needs_complete_rows:
@@ -121,7 +123,7 @@ def learn_frame(
         survey = _survey_stream(schema, scope, action)
     if not survey.n_rows:
         raise ValueError(_no_rows(schema, survey))
-    _learn_kinds(schema, variables, survey)
+    _learn_kinds(schema, variables, survey, keeps_unused_levels)
     if scope.stream:
         labels = [each.label for each in schema.inputs()]
         schema.gapless = frozenset(labels) - {labels[place] for place in survey.gaps}
@@ -244,8 +246,10 @@ def _no_rows(schema: Schema, survey: _Survey) -> str:
     )
 
 
-def _learn_kinds(schema: Schema, variables: list[Variable], survey: _Survey) -> None:
-    """Fill in each input's levels or width. Levels with no rows left are dropped, as in R."""
+def _learn_kinds(
+    schema: Schema, variables: list[Variable], survey: _Survey, keeps_unused_levels: bool
+) -> None:
+    """Fill in each input's levels or width."""
     first = int(schema.response is not None)
     used = None
     for place, (each, variable) in enumerate(zip(schema.inputs(), variables)):
@@ -265,7 +269,8 @@ def _learn_kinds(schema: Schema, variables: list[Variable], survey: _Survey) -> 
             if value.is_text and (place in used or each is schema.response):
                 refuse_numbers_as_text(each.label, counts)
             orders = {order for at, order in survey.orders if at == place}
-            each.levels = learn_levels(variable, counts.keys(), orders)
+            kept = None if keeps_unused_levels and not value.is_text else counts.keys()
+            each.levels = learn_levels(variable, kept, orders)
             each.ordered, each.contrasts = value.ordered, value.contrasts
             each.is_text = value.is_text
         if not is_predictor and each is not schema.response and (each.levels or each.width):

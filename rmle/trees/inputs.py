@@ -16,7 +16,6 @@ from rmle.formulas.learning import learn_frame
 from rmle.formulas.levels import conform, learn_levels
 from rmle.formulas.schema import Input, Part, Schema
 from rmle.formulas.variables import constant
-from rmle.language.values import Factor
 from rmle.sources.source import Source
 from rmle.sources.tables import Table
 
@@ -72,19 +71,20 @@ def read_sample(
     formula: str, scope: Scope, weights: Any, subset: Any, na_action: str | None
 ) -> Sample:
     """Evaluate a tree's formula and check that a tree can be fitted to it."""
-    table = in_memory(scope.source, "data")
+    in_memory(scope.source, "data")
     keeps_gaps = na_action in (None, "na.rpart", "na_rpart", "na.pass", "na_pass")
     action = "na.pass" if keeps_gaps else na_action
     frame = learn_frame(
-        formula, scope, subset=subset, extras={"weights": weights}, na_action=action
+        formula,
+        scope,
+        subset=subset,
+        extras={"weights": weights},
+        na_action=action,
+        keeps_unused_levels=True,
     )
     schema, part = frame.schema, frame.part
     assert part is not None
     response = _checked_response(schema)
-    part.response = _with_all_levels(response, part.response, table)
-    for (place,) in schema.terms.terms:
-        each = schema.predictors[place]
-        part.predictors[place] = _with_all_levels(each, part.predictors[place], table)
     usable = ~_missing(response, part.response)
     # R takes a weight for one more predictor here, so that a weighted row always has one.
     if weights is None:
@@ -105,10 +105,9 @@ def read_sample(
     return sample
 
 
-def in_memory(source: Source, argument: str) -> Table:
+def in_memory(source: Source, argument: str) -> None:
     if not isinstance(source, Table):
         raise TypeError(f"a tree needs all of '{argument}' in memory; read it into a data frame")
-    return source
 
 
 def predictor_lines(schema: Schema, part: Part) -> Floats:
@@ -144,14 +143,6 @@ def _checked_response(schema: Schema) -> Input:
     if schema.offsets:
         raise ValueError(f"a tree takes no offset; subtract {schema.offsets[0].label} from y")
     return schema.response
-
-
-def _with_all_levels(each: Input, codes: Any, table: Table) -> Any:
-    """Give a factor back the levels that have no rows, which a tree keeps, and recode it."""
-    if each.levels is None or each.is_text or each.is_logical:
-        return codes
-    used, each.levels = each.levels, learn_levels(constant(each.evaluate(table, None)))
-    return Factor(codes, used).recoded(each.levels)
 
 
 def _missing(each: Input, values: Any) -> Mask:
