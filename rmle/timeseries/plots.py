@@ -8,7 +8,8 @@ import numpy as np
 from scipy import special
 
 from rmle import generics
-from rmle.conditions import match_arg, refuse_unsupported, require
+from rmle.conditions import match_arg, refuse_unsupported
+from rmle.plots.axes import label_axes, new_axes
 from rmle.timeseries.correlation import Acf
 
 _AXIS_LABELS = {"correlation": "ACF", "covariance": "ACF (cov)", "partial": "Partial ACF"}
@@ -40,8 +41,7 @@ def plot_acf(
         raise ValueError(f"'ci' must be below 1, such as 0.95, not {ci!r}")
     if moving and (x.type != "correlation" or x.snames):
         raise ValueError('ci_type="ma" is for the autocorrelations of one series; use "white"')
-    if ax is None:
-        ax = require("matplotlib.pyplot", "plot", "plot()").subplots(layout="constrained")[1]
+    ax = new_axes(ax)
     ax.vlines(x.lag, 0, x.acf, color="black", linewidth=1)
     ax.axhline(0, color="black", linewidth=0.8)
     if ci > 0 and x.type != "covariance":
@@ -54,8 +54,5 @@ def plot_acf(
             else:
                 ax.axhline(bound, **dashed)
     ax.autoscale_view()
-    ax.set(xlabel=xlab, ylabel=_AXIS_LABELS[x.type] if ylab is None else ylab)
     title = (x.snames or f"Series  {x.series}") if main is None else main
-    ax.set_title(title, fontweight="bold", parse_math=False)
-    ax.set(**{key: ends for key, ends in (("xlim", xlim), ("ylim", ylim)) if ends is not None})
-    return ax
+    return label_axes(ax, title, xlab, _AXIS_LABELS[x.type] if ylab is None else ylab, xlim, ylim)

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rmle.arrays import Floats
-from rmle.conditions import match_arg, refuse_unsupported, require
+from rmle.conditions import match_arg, refuse_unsupported
 from rmle.generics import plot
+from rmle.plots.axes import current_axes, label_axes, new_axes
 from rmle.trees.fit import Rpart
 from rmle.trees.fitting import checked
 from rmle.trees.layout import node_heights, node_places
@@ -27,10 +28,6 @@ _FONT_SIZE, _SMALLEST_FONT = 10.0, 4.0
 # The width of a character and the height of a line, as multiples of the font size.
 _CHARACTER, _LINE = 0.62, 1.25
 _WRAP = 24
-
-
-def _pyplot() -> Any:
-    return require("matplotlib.pyplot", "plot", "drawing a tree")
 
 
 @plot.register(Rpart)
@@ -50,8 +47,7 @@ def _plot(
     if not 0 <= branch <= 1:
         raise ValueError(f"'branch' must be from 0, for V shapes, to 1, for square ones: {branch}")
     across, up = node_places(x.root, compress), node_heights(x.root, uniform, minbranch)
-    if ax is None:
-        ax = _pyplot().subplots(figsize=_figure_size(x, across, up), layout="constrained")[1]
+    ax = new_axes(ax, _figure_size(x, across, up))
     lines = []
     for node in x.nodes:
         for child in node.children:
@@ -65,8 +61,7 @@ def _plot(
     ax.set_xlim(points[:, 0].min() - side, points[:, 0].max() + side)
     ax.set_ylim(-0.12 - margin, 1.08 + margin)
     ax.set_axis_off()
-    if main is not None:
-        ax.set_title(main, parse_math=False)
+    label_axes(ax, main)
     return text(x, ax=ax)
 
 
@@ -126,10 +121,9 @@ def text(
     """
     refuse_unsupported("text", others)
     signature = _signature(checked("text", x))
-    if ax is None and _pyplot().get_fignums():
-        ax = _pyplot().gca()
-    drawn = [] if ax is None else [line for line in ax.lines if line.get_label() == signature]
-    if ax is None or not drawn:
+    ax = current_axes("text", ax)
+    drawn = [line for line in ax.lines if line.get_label() == signature]
+    if not drawn:
         raise ValueError("this tree has not been drawn there: call plot() on it first, or pass ax=")
     if pretty is not None:
         minlength = 4 if pretty is True else int(pretty)
@@ -203,8 +197,7 @@ def plotcp(x: Rpart, minline: bool = True, *, upper: str = "size", ax: Axes | No
     )
     if "xerror" not in table:
         raise ValueError("'cptable' does not contain cross-validation results: refit with xval=10")
-    if ax is None:
-        ax = _pyplot().subplots(layout="constrained")[1]
+    ax = new_axes(ax)
     cp, error, spread = (table[name].to_numpy() for name in ("CP", "xerror", "xstd"))
     places = np.arange(1, len(cp) + 1)
     ax.errorbar(places, error, spread, color="black", marker="o", markerfacecolor="white", lw=1)

@@ -47,7 +47,7 @@ def test_given_axes_leave_pyplot_alone(tree):
 
 
 def test_text_needs_its_own_tree_drawn(tree):
-    with pytest.raises(ValueError, match=r"call plot\(\)"):
+    with pytest.raises(ValueError, match=r"[Cc]all plot\(\)"):
         text(tree)
     plot(prune(tree, 0.2))
     with pytest.raises(ValueError, match=r"call plot\(\)"):
