@@ -41,7 +41,7 @@ def cleaned(directions: Floats) -> Floats:
 def judge_in_memory(rows: Floats, basis: Floats, guesses: Floats) -> Verdict | None:
     """As `judge`, but with no search if the rows are independent, as levels of a factor are."""
     size, distinct = len(basis), _unit(rows[:, :-1])
-    if len(rows) > size:
+    if size < len(rows) <= 20 * size:
         distinct = distinct[_kinds(distinct)[0]]
     if len(distinct) != size:
         return judge(in_memory(rows), basis, guesses)
@@ -49,7 +49,9 @@ def judge_in_memory(rows: Floats, basis: Floats, guesses: Floats) -> Verdict | N
     basis = cleaned(np.linalg.solve(distinct.T, basis))
     rises, falls = (basis > 0).any(axis=0), (basis < 0).any(axis=0)
     needless = rises & falls
-    suffice = not needless.any() or _separates(in_memory(np.eye(size)), basis[:, needless])
+    suffice = not needless.any() or _separates(
+        in_memory(np.eye(size)), basis[:, needless], np.ones(size)
+    )
     return Verdict(int(rows[:, -1].sum()), rises | falls, rises ^ falls, suffice)
 
 
@@ -61,7 +63,7 @@ def judge(rows: Rows, basis: Floats, guesses: Floats) -> Verdict | None:
         upper = _upper(_moves(rows))
         if len(upper) < len(basis) or not upper.diagonal().all():
             return None
-        change = linalg.solve_triangular(upper, np.eye(len(upper)))
+        change = np.linalg.inv(upper)
         rows, basis, guesses = _changed(rows, change), change.T @ basis, guesses @ upper.T
     direction, least = _widest_direction(_moves(rows), guesses)
 
@@ -84,10 +86,10 @@ def judge(rows: Rows, basis: Floats, guesses: Floats) -> Verdict | None:
     if is_small and len(basis) > 1:
         # A million rows leave a very narrow cone. These coordinates widen it about the direction.
         upper = _upper(mapped(_moves(rows), lambda some: some / (some @ inner)[:, None]))
-        change = linalg.solve_triangular(upper, np.eye(len(upper)))
-        rows, basis = _changed(rows, change), change.T @ basis
-        needless[unknown] = _needless(_moves(rows), basis[:, unknown])
-    suffice = needless.sum() < 2 or _separates(_moves(rows), basis[:, needless])
+        change = np.linalg.inv(upper)
+        rows, basis, inner = _changed(rows, change), change.T @ basis, upper @ inner
+        needless[unknown] = _needless(_moves(rows), basis[:, unknown], inner)
+    suffice = needless.sum() < 2 or _separates(_moves(rows), basis[:, needless], inner)
     return Verdict(int(n_rows), unknown, unknown & ~needless, suffice)
 
 
@@ -138,15 +140,23 @@ def _widest_direction(moves: Rows, guesses: Floats) -> tuple[Floats, float]:
     return direction, _STRICT
 
 
-def _needless(moves: Rows, basis: Floats) -> Mask:
+def _needless(moves: Rows, basis: Floats, inner: Floats) -> Mask:
     """The columns without each of which the rows can still all be moved."""
     firsts, kinds = _kinds(_unit(basis.T))
-    return np.array([_separates(moves, basis[:, [first]]) for first in firsts])[kinds.ravel()]
+    return np.array([_separates(moves, basis[:, [first]], inner) for first in firsts])[
+        kinds.ravel()
+    ]
 
 
-def _separates(moves: Rows, held: Floats) -> bool:
-    """Whether some direction moves every row, and has no part along any column of `held`."""
-    size = len(held)
-    zero = np.column_stack([_unit(held.T), np.zeros(held.shape[1])])
+def _separates(moves: Rows, held: Floats, inner: Floats) -> bool:
+    """Whether a direction with no part along `held` moves every row, as `inner` does."""
+    size, held = len(held), _unit(held.T)
+    nearest = inner - np.linalg.lstsq(held, held @ inner)[0] if len(held) < size else 0 * inner
+    least = moves(lambda some: (some @ nearest).min(initial=np.inf), min)
+    if least > _STRICT * np.abs(inner).max():
+        return True
+    zero = np.column_stack([held, np.zeros(len(held))])
     margin, bounds = np.append(np.zeros(size), 1), [(-1, 1)] * (size + 1)
-    return maximise(_with_columns(moves, -1, 0), margin, bounds, zero) is not None
+    return (
+        maximise(_with_columns(moves, -1, 0), margin, bounds, zero, np.append(inner, 0)) is not None
+    )

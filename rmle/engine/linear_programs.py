@@ -28,16 +28,18 @@ def maximise(
     objective: Floats,
     bounds: Sequence[tuple[float, float]],
     zero: Floats | None = None,
+    near: Floats | None = None,
 ) -> Floats | None:
     """The t that maximises objective · t, or `None` if that maximum is not positive.
 
     Each row [a, b] of `constraints` means a · t + b ≥ 0, and each row of `zero` times t is 0. This
     is Kelley's cutting-plane method: solve with the rows seen so far, then make a pass to fetch
-    those that the solution breaks worst.
+    those that the solution breaks worst. It starts from those that are tightest at `near`.
     """
     from scipy.optimize import linprog  # slow to import, and ordinary fits never come here
 
-    seen = _most_broken(constraints, np.append(np.sign(objective), 1), below=np.inf)
+    near = np.sign(objective) if near is None else near
+    seen = _most_broken(constraints, np.append(near, 1), below=np.inf)
     while True:
         result = linprog(
             -objective,

@@ -73,18 +73,26 @@ def solve(
         if not len(problem.held):
             return _without_columns(problem)
         problem, path = _follow_r(problem, start, control)
-        if path and path.converged and _is_plain_maximum(problem, path, control):
+        if not (path and path.converged and _is_level(problem, path, control)):
+            solution = _mend(problem, path, control, None)
+        elif separation := _separation(problem, path):
+            solution = _mend(problem, path, control, separation)
+        else:
             return _solution(problem, path)
-        solution = _mend(problem, path, control)
         if solution.separation and _shows_rounding(problem):
-            unfused = replace(family.link_functions, canonical_for=None)
-            plain = replace(problem, family=replace(family, link_functions=unfused))
-            path = _follow_r(plain, start, replace(control, trace=False))[1]
-            if path and abs(path.deviance - solution.deviance) <= 1e-3 * control.tolerance(
-                path.deviance
-            ):
-                return _solution(plain, path, separation=solution.separation)
+            return _with_longer_formulas(problem, solution, start, control)
         return solution
+
+
+def _with_longer_formulas(
+    problem: Problem, solution: Solution, start: Floats | None, control: Control
+) -> Solution:
+    unfused = replace(problem.family.link_functions, canonical_for=None)
+    problem = replace(problem, family=replace(problem.family, link_functions=unfused))
+    path = _follow_r(problem, start, replace(control, trace=False))[1]
+    if path and abs(path.deviance - solution.deviance) <= 1e-3 * control.tolerance(path.deviance):
+        return _solution(problem, path, separation=solution.separation)
+    return solution
 
 
 def _shows_rounding(problem: Problem) -> bool:
@@ -135,8 +143,8 @@ def _with_held(problem: Problem, start: Floats | None) -> Floats | None:
     return coefficients
 
 
-def _is_plain_maximum(problem: Problem, path: Path, control: Control) -> bool:
-    """Whether the path ends at a finite maximum in the valid region; as a rule, for free."""
+def _is_level(problem: Problem, path: Path, control: Control) -> bool:
+    """Whether the path ends level and inside the valid region; as a rule, for free."""
     family = problem.family
     if family.is_linear:
         return True
@@ -148,7 +156,7 @@ def _is_plain_maximum(problem: Problem, path: Path, control: Control) -> bool:
         step = path.triangle.solve(path.effects)
         if path.warnings or nears_edge(problem, path.coefficients, step):
             return False
-    return _separation(problem, path) is None
+    return True
 
 
 def _is_close(problem: Problem, path: Path, control: Control) -> bool:
@@ -172,15 +180,19 @@ def _within_errors(problem: Problem, path: Path, change: Floats) -> bool:
 
 
 def _separation(problem: Problem, path: Path) -> Separation | None:
+    if not problem.family.can_separate:
+        return None
     lightest = path.last.measures.lightest
     # Under separation some η moves by about 1 at each step, and no η can move by over √(d/w).
     is_still = path.effects.dot(path.effects) <= SLIGHT**2 * lightest and lightest > 1e-14
-    if is_still or not problem.family.can_separate:
+    if is_still:
         return None
     return find_separation(problem, path.coefficients, path.triangle.solve(path.effects))
 
 
-def _mend(problem: Problem, path: Path | None, control: Control) -> Solution:
+def _mend(
+    problem: Problem, path: Path | None, control: Control, known: Separation | None
+) -> Solution:
     """Find the maximum another way, and keep R's answer if it turns out to be as good."""
     family = problem.family
     if path and path.descended:
@@ -192,7 +204,7 @@ def _mend(problem: Problem, path: Path | None, control: Control) -> Solution:
         is_safe = (levelled or not path.converged) and not (
             family.has_edge or on_plateau(problem, path) or has_run_away(problem, path)
         )
-        found = _separation(problem, path) if is_safe else None
+        found = (known or _separation(problem, path)) if is_safe else None
         if found and (levelled or found.n_rows == problem.n_used):
             return _solution(problem, path, separation=found)
     recovery = recover(problem, path, control.maxit or MOST_ITERATIONS)
