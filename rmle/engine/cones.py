@@ -16,8 +16,10 @@ from rmle.engine.linear_programs import TOLERANCE, Rows, in_memory, mapped, maxi
 from rmle.sources.threads import add
 
 _STRICT, _ROUNDING = 100 * TOLERANCE, 1e-11
-# With more directions than this, the coefficients are not told apart by a linear program each.
-_MOST_DIRECTIONS = 150
+# Up to the first number of directions, each coefficient gets a linear program of its own. Up to
+# the second, a set of them gets one. Beyond it, they are not told apart.
+_FEW_DIRECTIONS, _MOST_DIRECTIONS = 100, 1000
+_MOST_SINGLE_TESTS = 20
 
 
 class Verdict(NamedTuple):
@@ -46,8 +48,8 @@ def judge_in_memory(rows: Floats, basis: Floats, guesses: Floats) -> Verdict | N
     if len(distinct) != size:
         return judge(in_memory(rows), basis, guesses)
     # Direction i of this basis moves row i alone, and every row has to move forward.
-    basis = cleaned(np.linalg.solve(distinct.T, basis))
-    rises, falls = (basis > 0).any(axis=0), (basis < 0).any(axis=0)
+    basis = cleaned(_inverse(distinct).T @ basis)
+    rises, falls = np.array([basis > 0, basis < 0]).max(axis=1)
     needless = rises & falls
     suffice = not needless.any() or _separates(
         in_memory(np.eye(size)), basis[:, needless], np.ones(size)
@@ -57,13 +59,13 @@ def judge_in_memory(rows: Floats, basis: Floats, guesses: Floats) -> Verdict | N
 
 def judge(rows: Rows, basis: Floats, guesses: Floats) -> Verdict | None:
     """The verdict, or `None` if no row can move. Each guess is a direction that may move all."""
-    is_small = len(basis) <= _MOST_DIRECTIONS
+    is_small = len(basis) <= _FEW_DIRECTIONS
     if is_small:
         # Make the moves orthonormal, so that no tolerance depends on the data's units.
         upper = _upper(_moves(rows))
         if len(upper) < len(basis) or not upper.diagonal().all():
             return None
-        change = np.linalg.inv(upper)
+        change = _inverse(upper)
         rows, basis, guesses = _changed(rows, change), change.T @ basis, guesses @ upper.T
     direction, least = _widest_direction(_moves(rows), guesses)
 
@@ -81,20 +83,26 @@ def judge(rows: Rows, basis: Floats, guesses: Floats) -> Verdict | None:
         free = linalg.null_space(stuck, rcond=1e-12)
         rows = mapped(rows, lambda some: some[_unit(some[:, :-1]) @ direction > least])
         rows, basis, inner = _changed(rows, free), cleaned(free.T @ basis), direction @ free
-    unknown = basis.any(axis=0)
-    needless = np.zeros(len(unknown), dtype=bool)
+    unknown: Any = basis.any(axis=0)
+    needless: Any = np.zeros(len(unknown), dtype=bool)
     if is_small and len(basis) > 1:
         # A million rows leave a very narrow cone. These coordinates widen it about the direction.
         upper = _upper(mapped(_moves(rows), lambda some: some / (some @ inner)[:, None]))
-        change = np.linalg.inv(upper)
+        change = _inverse(upper)
         rows, basis, inner = _changed(rows, change), change.T @ basis, upper @ inner
         needless[unknown] = _needless(_moves(rows), basis[:, unknown], inner)
+    elif 1 < len(basis) <= _MOST_DIRECTIONS:
+        needless[unknown] = _needless_of_many(_moves(rows), basis[:, unknown], inner)
     suffice = needless.sum() < 2 or _separates(_moves(rows), basis[:, needless], inner)
     return Verdict(int(n_rows), unknown, unknown & ~needless, suffice)
 
 
 def _unit(rows: Floats) -> Floats:
     return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+
+
+def _inverse(square: Floats) -> Any:
+    return np.linalg.inv(square)
 
 
 def _upper(rows: Rows) -> Floats:
@@ -148,10 +156,24 @@ def _needless(moves: Rows, basis: Floats, inner: Floats) -> Mask:
     ]
 
 
+def _needless_of_many(moves: Rows, basis: Floats, inner: Floats) -> Mask:
+    """Those that `inner` changes far less than others are likely to be needless all together."""
+    sizes = np.abs(inner @ basis)
+    ladder = np.sort(np.maximum(sizes, 1e-6 * sizes.max()))
+    for below in sorted(np.argsort(ladder[:-1] / ladder[1:])[:4], reverse=True):
+        needless = sizes <= ladder[below]
+        if _separates(moves, basis[:, needless], inner):
+            rest = basis[:, ~needless]
+            if len(_kinds(_unit(rest.T))[0]) <= _MOST_SINGLE_TESTS:
+                needless[~needless] = _needless(moves, rest, inner)
+            return needless
+    return np.zeros(len(sizes), dtype=bool)
+
+
 def _separates(moves: Rows, held: Floats, inner: Floats) -> bool:
     """Whether a direction with no part along `held` moves every row, as `inner` does."""
     size, held = len(held), _unit(held.T)
-    nearest = inner - np.linalg.lstsq(held, held @ inner)[0] if len(held) < size else 0 * inner
+    nearest = inner - np.linalg.lstsq(held, held @ inner, rcond=1e-10)[0]
     least = moves(lambda some: (some @ nearest).min(initial=np.inf), min)
     if least > _STRICT * np.abs(inner).max():
         return True

@@ -49,11 +49,11 @@ def descend(
         if triangle := cholesky(sums.gram, problem.columns, least_rcond(observations)):
             effects = triangle.effects(sums.score)
         else:
-            convex = at(coefficients, barrier, True, convex=True)
-            if triangle := _blended(problem, sums.gram, convex[1].gram):
+            weigh, convex = at(coefficients, barrier, True, convex=True)
+            if triangle := _blended(problem, sums.gram, convex.gram):
                 effects = triangle.effects(sums.score)
             else:
-                triangle, effects = factorize(observations, *convex, problem.columns)
+                triangle, effects = factorize(observations, weigh, convex, problem.columns)
         step, promised = triangle.solve(effects), effects @ effects
         scale = min(deviance / problem.n_used, problem.family.dispersion or math.inf)
         # Separated data have no minimum, and a deviance that falls to zero has to stop somewhere.
@@ -94,14 +94,22 @@ def _blended(problem: Problem, observed: Floats, convex: Floats) -> Triangle | N
 
 
 def _restrained(problem: Problem, coefficients: Floats, step: Floats) -> Floats:
-    """Where the deviance is nearly straight a Newton step is so huge that rounding drowns η."""
-    if not has_no_units(problem.family):
-        return step
-    spread = problem.observations.layout.spread(np.array([coefficients, step]))
-    size, move = problem.observations.fold(
-        lambda block: np.abs(block.x.times(spread)).max(axis=1), np.maximum
-    )
-    return step * min(1, (20 + 3 * size) / move)
+    """As much of the step as stays short of any edge, and does not drown η in rounding.
+
+    Where the deviance is nearly straight, a Newton step is huge.
+    """
+    family, layout = problem.family, problem.observations.layout
+    spread, spread_step = layout.spread(coefficients), layout.spread(step)
+
+    def on_block(block: Block) -> Any:
+        eta, moves = block.eta(spread), block.x.times(spread_step)
+        used_up = [(-sign * moves / distance).max() for sign, distance in distances(family, eta)]
+        return np.array([np.abs(eta).max(), np.abs(moves).max(), max(used_up, default=0)])
+
+    size, move, used_up = problem.observations.fold(on_block, np.maximum)
+    if used_up >= 1:
+        step, move = step * (0.9 / used_up), move * (0.9 / used_up)
+    return step * min(1, (20 + 3 * size) / move) if has_no_units(family) else step
 
 
 def has_no_units(family: Family) -> bool:

@@ -101,7 +101,7 @@ def _by_qr(observations: Observations, weigh: Any, columns: Integers) -> Rank:
     whole = whole[:n_rows] / lengths
     kept, coarse = np.arange(len(columns)), None
     while True:
-        upper = np.linalg.qr(whole[:, kept[:n_rows]], mode="r")
+        upper: Any = np.linalg.qr(whole[:, kept[:n_rows]], mode="r")
         pivots = np.abs(upper.diagonal())
         upper[np.diag_indices_from(upper)] = np.where(pivots > 0, upper.diagonal(), 1e-30)
         # Column j of R⁻¹ is the combination that ends in column j, over its residual.

@@ -47,7 +47,8 @@ def leftovers(
 
         return observations.fold(on_block, add)
 
-    squares, products = [], []
+    squares: list[float] = []
+    products: list[Floats] = []
     for start in range(0, len(combinations), _COMBINATIONS_PER_PASS):
         some, sums = one_pass(layout.spread(combinations[start : start + _COMBINATIONS_PER_PASS]))
         squares.extend(some)
@@ -78,7 +79,7 @@ def refine(
     """Factorize on `columns`, but for any whose combination cancels to `vanishing` of its terms."""
     gram, lengths = gram.copy(), np.sqrt(gram.diagonal())
     replaced: dict[int, Floats] = {}
-    null = []
+    null: list[Floats] = []
     for _ in range(_MOST_ROUNDS):
         is_weak = weak_columns(gram, columns)
         weak, strong = columns[is_weak], columns[~is_weak]

@@ -64,7 +64,7 @@ class _Kinds(NamedTuple):
     """One suspect for each way of moving, told apart by `keys`, and how many move that way."""
 
     keys: Any
-    counts: Floats
+    counts: Any
     sides: Floats
     predictors: list[Any]
 

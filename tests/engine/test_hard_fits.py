@@ -167,6 +167,20 @@ def test_an_ill_conditioned_fit_keeps_its_factor_coded(many_levels):
     assert_allclose(*tables, 1e-5, 1e-8)
 
 
+def test_one_predictor_that_separates_beside_many_levels():
+    x = np.random.default_rng(7).normal(size=2400)
+    data = {"x": x, "f": pd.Categorical(np.arange(2400) % 120)}
+    assert quietly("x > 0 ~ f + x", "binomial", data).infinite == ["x"]
+
+
+def test_an_empty_first_level_with_a_slope_for_each():
+    rng, level = np.random.default_rng(8), np.arange(2400) % 120
+    data = {"x": rng.normal(size=2400), "f": pd.Categorical(level)}
+    data["y"] = rng.poisson(3, 2400) * (level % 2)
+    expected = ["(Intercept)", *(f"f{level}" for level in range(1, 120, 2))]
+    assert quietly("y ~ f * x", "poisson", data).infinite == expected
+
+
 @pytest.mark.parametrize("first_zero", [0, 1])
 def test_many_levels_with_only_zero_counts(many_levels, first_zero):
     is_zero = many_levels.level % 3 == first_zero
