@@ -22,7 +22,8 @@ T = TypeVar("T")
 
 _CELLS_PER_BLOCK = 180_000
 _CELLS_PER_EXPANDED_BLOCK = 2_000_000
-_FEWEST_ROWS, _MOST_ROWS = 2048, 16_384
+# OpenBLAS may split a dot product of over 10,000 terms among threads, and so round it otherwise.
+_FEWEST_ROWS, _MOST_ROWS = 2048, 19 * PIECE
 
 
 class Block:
@@ -162,4 +163,4 @@ def _rows_per_block(layout: Layout) -> int:
     """Few enough rows to stay in cache, but enough to outweigh the sums that a block returns."""
     rows = _CELLS_PER_BLOCK // (len(layout.dense.names) + 1) // PIECE * PIECE
     rows = min(max(rows, _FEWEST_ROWS), _MOST_ROWS)
-    return max(rows, min(layout.largest_table() // 8, 16 * _MOST_ROWS))
+    return max(rows, min(layout.largest_table() // 8, 32 * _MOST_ROWS))

@@ -20,6 +20,7 @@ _MOST_THREADS = 256
 
 _chosen_count: int | None = None
 _thread = threading.local()
+_blas_limit = threading.Lock()
 
 
 def set_threads(count: int | None) -> None:
@@ -45,36 +46,26 @@ def get_threads() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class _BlasLimit:
-    """One limit shared by all running fits; the last to finish restores what the first found."""
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, unless some fit is doing so already.
 
-    def __init__(self) -> None:
-        self._lock, self._holders = threading.Lock(), 0
-        self._limiter: Any = None
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        counted = False
-        try:
-            with self._lock:
-                self._holders, counted = self._holders + 1, True
-                if self._holders == 1:
-                    self._limiter = _blas().limit(limits=1)
+    The limit is the whole process's, and threadpoolctl lets only the thread that set it lift it.
+    A fit that outlasts the one that holds the limit takes it over at its next pass.
+    """
+    if not _blas_limit.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _blas().limit(limits=1):
             yield
-        finally:
-            with self._lock:
-                self._holders -= counted
-                if not self._holders and self._limiter:
-                    self._limiter.restore_original_limits()
-                    self._limiter = None
+    finally:
+        _blas_limit.release()
 
 
 @cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
-
-
-single_threaded_blas = _BlasLimit().held
 
 
 @cache

@@ -129,6 +129,13 @@ def test_fits_on_several_threads_leave_each_other_alone():
         assert blas_threads() == before
 
 
+def test_overlapping_fits_leave_blas_threads_as_they_were():
+    before = blas_threads()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda seed: glm("y ~ x", "poisson", many_rows(seed)), range(8)))
+        assert blas_threads() == before
+
+
 @pytest.mark.parametrize("calls_allowed", [0, 2, 7])
 def test_ctrl_c_leaves_the_process_as_it_was(calls_allowed):
     calls = iter(range(calls_allowed))
