@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from rmle.arrays import Floats, Integers
 from rmle.conditions import listing
+from rmle.language.conversion import to_value
+from rmle.language.values import Factor, Matrix, numbers
 
 # R refuses more: the polynomials of higher degree cannot be represented accurately.
 _MOST_POLYNOMIAL_LEVELS = 96
@@ -81,7 +82,12 @@ def default_contrasts(ordered: bool) -> str:
 
 
 def contrast_coding(label: str, levels: tuple[str, ...], ordered: bool, choice: Any) -> Coding:
-    """The contrasts of a factor: R's default, those named, or a (levels × columns) matrix."""
+    """The contrasts of a factor: R's default, those named, or a (levels × columns) matrix.
+
+    A function is given the number of levels, as in R, and returns the matrix.
+    """
+    if callable(choice):
+        choice = choice(len(levels))
     if choice is None:
         choice = default_contrasts(ordered)
     if isinstance(choice, str):
@@ -91,7 +97,7 @@ def contrast_coding(label: str, levels: tuple[str, ...], ordered: bool, choice: 
                 + listing(CONTRASTS)
             )
         return make(levels)
-    if isinstance(choice, tuple) and choice[0] == "contr.treatment":
+    if isinstance(choice, tuple) and choice[:1] == ("contr.treatment",):
         if choice[1] > len(levels):
             raise ValueError(f"base = {choice[1]}, but '{label}' has {len(levels)} levels")
         return indicators(levels, without=choice[1] - 1)
@@ -100,17 +106,19 @@ def contrast_coding(label: str, levels: tuple[str, ...], ordered: bool, choice: 
 
 def _custom(label: str, levels: tuple[str, ...], choice: Any) -> Coding:
     """The user's columns, completed as in R by orthonormal ones if there are too few."""
-    table = np.array(choice, dtype=float, ndmin=1)
-    table = table.reshape(len(table), -1)[:, : len(levels) - 1]
+    given = choice if isinstance(choice, Matrix) else to_value(choice, f"contrasts for {label}")
+    if isinstance(given, Factor):
+        raise TypeError(f"the contrasts for '{label}' must be numbers, or the name of one kind")
+    table = np.atleast_2d(numbers(given)).T[:, : len(levels) - 1]
     if len(table) != len(levels) or not np.isfinite(table).all():
         raise ValueError(
             f"the contrasts for '{label}' need a finite row for each of {listing(levels)}"
         )
-    names = list(choice.columns[: table.shape[1]]) if isinstance(choice, pd.DataFrame) else None
+    names = given.names[: table.shape[1]] if isinstance(given, Matrix) and given.names else None
     if lacking := len(levels) - 1 - table.shape[1]:
         with_mean = np.column_stack([np.ones(len(levels)), table])
         if np.linalg.matrix_rank(with_mean) < with_mean.shape[1]:
             raise ValueError(f"singular contrast matrix for '{label}'")
         table = np.hstack([table, np.linalg.qr(with_mean, mode="complete")[0][:, -lacking:]])
-        names = names and [*names, *[""] * lacking]
+        names = names and (*names, *[""] * lacking)
     return _from_table(table, names)

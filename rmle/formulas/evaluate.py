@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,14 +13,16 @@ import pandas as pd
 
 from rmle import generics
 from rmle.conditions import FormulaError, listing, suggestion
-from rmle.formulas.foreign import call_foreign
+from rmle.formulas.contrasts import CONTRASTS
+from rmle.formulas.foreign import ForeignCall, Opaque, call_foreign
 from rmle.formulas.functions import FUNCTIONS, call_function
+from rmle.formulas.objects import column_names, is_column, member, pick_columns
 from rmle.formulas.variables import Column, Variable, constant
 from rmle.language.conversion import to_value
 from rmle.language.deparse import deparse
-from rmle.language.interchange import narwhals
 from rmle.language.syntax import Call, Literal, Node, Symbol
-from rmle.language.values import Logical, Value, text
+from rmle.language.times import Times
+from rmle.language.values import Logical, Value, as_times, text
 from rmle.sources.source import Source
 from rmle.sources.tables import RowOrder, Table
 
@@ -37,6 +42,23 @@ _R_VARIABLES: dict[str, Value] = {
     "T": Logical(np.ones(1)),
     "F": Logical(np.zeros(1)),
     "pi": np.array([np.pi]),
+    "letters": text(ascii_lowercase),
+    "LETTERS": text(ascii_uppercase),
+}
+_EXTRACTORS = ("$", "[[", "[")
+_SIZES = {"nrow": 0, "NROW": 0, "ncol": 1, "NCOL": 1}
+_ACCESSORS = {
+    name: getattr(generics, name.replace(".", "_"))
+    for name in ("coef", "fitted", "fitted.values", "predict", "resid", "residuals")
+}
+_ADVICE = {
+    "&&": "For a condition on each row, write &.",
+    "||": "For a condition on each row, write |.",
+    "lag": "R's own lag() does not shift a column; dplyr::lag(x) does.",
+    "lead": "Write dplyr::lead(x).",
+    "ln": "The natural logarithm is log().",
+    "logit": "The logit is qlogis().",
+    "s": "Penalised smooths are not supported; for a spline, write ns(x, df = 4).",
 }
 
 
@@ -77,8 +99,8 @@ class Scope:
                 f"this expression is more than {DEEPEST} operations deep; store it as a column, "
                 "or add many columns with rowSums(cbind(...))"
             )
-        if (member := self._member(node) or self._of_fit(node)) is not None:
-            return member
+        if node.function in _EXTRACTORS and (part := self._extract(node)) is not None:
+            return part
         return self._call(node, depth)
 
     def adopt(self, name: str, column: Any) -> Variable:
@@ -93,7 +115,7 @@ class Scope:
         value = self.kept[name]
         if value is None or len(value) == 1 or self.stream is not None:
             return constant(value)
-        return Variable(Column(name), value, frozenset([name]))
+        return _column(name, value, None)
 
     def _variable(self, node: Symbol) -> Variable:
         name = node.name
@@ -102,7 +124,7 @@ class Scope:
         if name in self.source.names:
             self.columns_read.add(name)
             value = self.source.sample([name]).column(name)
-            return Variable(Column(name), value, frozenset([name]), self.stream)
+            return _column(name, value, self.stream)
         if name in self.kept:
             return self._kept(name)
         if name in self.source.dropped_names:
@@ -112,7 +134,7 @@ class Scope:
             )
         found = self._from_caller(name)
         if found is not _MISSING and not _is_code(found):
-            return self.adopt(name, found)
+            return self._adopt_at(node, name, found)
         if name in _R_VARIABLES:
             return constant(_R_VARIABLES[name])
         raise node.error(self._not_found(name))
@@ -148,38 +170,51 @@ class Scope:
             found = getattr(found, attribute, _MISSING)
         return found
 
-    def _member(self, node: Call) -> Variable | None:
-        """`df$x` and `df[["x"]]`, which name one column of a frame or dict of the caller's."""
-        if node.function not in ("$", "[[", "[") or not isinstance(node.args[0], Symbol):
-            return None
-        owner, key = node.args[0], node.args[-1]
-        if node.function == "$" and isinstance(key, Symbol):
-            column = key.name
-        elif isinstance(key, Literal) and isinstance(key.value, str):
-            column = key.value
-            if node.args[1:-1] not in ((), (Symbol(""),)):
-                return None
-        else:
-            return None
-        label = deparse(node)
-        if label in self.kept:
+    def _object(self, node: Node) -> Any:
+        """The Python object that `node` names, if it names one of the caller's or a part of it."""
+        if isinstance(node, Symbol):
+            is_own = node.is_constant or node.name in self.source.names
+            return _MISSING if is_own or not node.name else self._from_caller(node.name)
+        if not isinstance(node, Call) or node.function not in _EXTRACTORS or len(node.args) < 2:
+            return _MISSING
+        owner = node.args[0]
+        found = self._object(owner) if node.nesting < DEEPEST else _MISSING
+        if found is _MISSING and node.function == "$" and isinstance(owner, Symbol):
+            found = self._from_caller(owner.name)
+            if found is _MISSING:
+                raise owner.error(self._not_found(owner.name))
+        if found is _MISSING or (node.function != "$" and column_names(found) is None):
+            return _MISSING
+        try:
+            return self._part(found, node)
+        except FormulaError:
+            raise
+        except (ValueError, TypeError) as error:
+            raise node.error(str(error)) from None
+
+    def _part(self, owner: Any, node: Call) -> Any:
+        """`m$residuals`, `df$x`, `df[["x"]]`, `df[, 2]` or `df[, c("x", "z")]`."""
+        key, label = node.args[-1], deparse(node.args[0])
+        if node.function == "$":
+            return member(owner, label, key.name if isinstance(key, Symbol) else _string(key))
+        if node.args[1:-1] not in ((), (Symbol(""),)) or key == Symbol(""):
+            raise ValueError(f"to pick rows, write {label}$column[rows], or use subset=")
+        wanted = self.evaluate(key).whole()
+        return owner if wanted is None else pick_columns(owner, label, wanted)
+
+    def _extract(self, node: Call) -> Variable | None:
+        if (label := deparse(node)) in self.kept:
             return self._kept(label)
-        frame = self._from_caller(owner.name)
-        if frame is _MISSING and node.function == "$":
-            raise owner.error(self._not_found(owner.name))
-        nw = narwhals()
-        if not isinstance(frame, (Mapping, pd.DataFrame)):
-            frame = nw.from_native(frame, eager_only=True, pass_through=True)
-        if not isinstance(frame, (Mapping, pd.DataFrame, nw.DataFrame)):
-            if node.function == "$":
-                raise owner.error(f"'{owner.name}' is not a data frame or a dict, so it has no $")
-            return None
-        names = [str(name) for name in (frame if isinstance(frame, Mapping) else frame.columns)]
-        if column not in names:
-            raise node.error(
-                f"'{owner.name}' has no column '{column}'." + suggestion(column, names)
-            )
-        return self.adopt(label, frame[column])
+        found = self._object(node)
+        if found is _MISSING and node.function == "$":
+            raise node.error("$ is only for a data frame, a dict or a fit of the caller's")
+        return None if found is _MISSING else self._adopt_at(node, label, found)
+
+    def _adopt_at(self, node: Node, name: str, column: Any) -> Variable:
+        try:
+            return self.adopt(name, column)
+        except (ValueError, TypeError, OverflowError) as error:
+            raise node.error(str(error)) from None
 
     def _of_fit(self, node: Call) -> Variable | None:
         """`fitted(m)` or `resid(m)` for a fit of the caller's, as in White's and Ramsey's tests."""
@@ -194,38 +229,95 @@ class Scope:
         return self.adopt(label, verb(fit)) if is_fit else None
 
     def _call(self, node: Call, depth: int) -> Variable:
-        package, _, name = node.function.rpartition("::")
-        foreign = None if name in FUNCTIONS else self._function(node, package or name)
-        args = node.args
-        if name == "C":
-            args = tuple(_contrast_name(arg) if i else arg for i, arg in enumerate(args))
-        arguments = [self.evaluate(argument, depth + 1) for argument in args]
-        with np.errstate(all="ignore"):
-            if foreign:
-                return call_foreign(foreign, name, arguments, node.names)
-            labels = [
-                tag or (arg.name if isinstance(arg, Symbol) else "")
-                for tag, arg in zip(node.names, args)
-            ]
-            try:
-                return call_function(name, arguments, node.names, labels)
-            except FormulaError:
-                raise
-            except (ValueError, TypeError) as error:
-                raise node.error(f"in {deparse(node)[:200]}: {error}") from None
+        name = node.function if node.function in FUNCTIONS else node.function.rpartition("::")[2]
+        if name not in FUNCTIONS:
+            return self._call_python(node, name, depth)
+        if name in _SIZES and len(node.args) == 1 and (size := self._frame_size(node, name)):
+            return size
+        arguments, labels = [], []
+        for place, (tag, arg) in enumerate(zip(node.names, node.args)):
+            if isinstance(arg, Symbol) and _names_a_choice(name, place, tag, arg.name):
+                arg = Literal(arg.name)
+            arguments.append(self.evaluate(arg, depth + 1))
+            labels.append(tag or (arg.name if isinstance(arg, Symbol) else ""))
+        with _blaming(node):
+            return call_function(name, arguments, node.names, labels)
+
+    def _frame_size(self, node: Call, name: str) -> Variable | None:
+        """`nrow(df)`, for a frame that need not be a matrix of numbers."""
+        if (label := deparse(node)) in self.kept:
+            return self._kept(label)
+        shape = getattr(self._object(node.args[0]), "shape", ())
+        return self.adopt(label, shape[_SIZES[name]]) if len(shape) == 2 else None
+
+    def _call_python(self, node: Call, name: str, depth: int) -> Variable:
+        if (label := deparse(node)) in self.kept and node.args:
+            return self._kept(label)
+        function = self._function(node, name)
+        arguments = [self._python_argument(argument, depth) for argument in node.args]
+        opaque = {
+            deparse(arg): argument.value
+            for arg, argument in zip(node.args, arguments)
+            if isinstance(argument.value, Opaque)
+        }
+        with _blaming(node):
+            if opaque and not any(argument.columns for argument in arguments):
+                # Of `fitted(m)` the values are kept, and not the whole of the other fit.
+                call = ForeignCall(function, name, node.names, (False,) * len(arguments))
+                return self.adopt(label, call.run(*(argument.value for argument in arguments)))
+            self.kept[f"{name}()"] = function
+            self.kept.update({f"({key})": value for key, value in opaque.items()})
+            return call_foreign(function, name, arguments, node.names)
+
+    def _python_argument(self, node: Node, depth: int) -> Variable:
+        if isinstance(node, Symbol) and node.name not in self.kept:
+            kept, found = self.kept.get(f"({deparse(node)})"), self._object(node)
+            if isinstance(kept, Opaque):
+                return constant(kept)
+            if found is not _MISSING and not is_column(found):
+                return constant(Opaque(found))
+        return self.evaluate(node, depth + 1)
 
     def _function(self, node: Call, name: str) -> Callable[..., Any]:
-        key = f"{name}()"
-        if key not in self.kept:
-            found = self._from_caller(name)
-            if not callable(found):
-                known = [*FUNCTIONS, *self._caller_names(functions=True)]
-                raise node.error(
-                    f'could not find function "{node.function}".'
-                    + (suggestion(name, known) or " Define it in Python, or store its result.")
-                )
-            self.kept[key] = found
-        return self.kept[key]
+        found = self.kept.get(f"{name}()") or self._from_caller(name)
+        if callable(found):
+            return found
+        if name in _ACCESSORS:
+            return _ACCESSORS[name]
+        known = [*FUNCTIONS, *self._caller_names(functions=True)]
+        bare = name.rpartition(".")[2]
+        if name.startswith(("np.", "numpy.", "math.")) and bare in FUNCTIONS:
+            known, name = [bare], bare + "."
+        hint = _ADVICE.get(name) or suggestion(name, known).strip()
+        raise node.error(
+            f'could not find function "{node.function}". '
+            + (hint or "Define it in Python, or store its result.")
+        )
+
+
+def _column(name: str, value: Value, stream: Source | None) -> Variable:
+    column = Variable(Column(name), value, frozenset([name]), stream)
+    if isinstance(value, Times):  # new data may have dates where these are time stamps
+        return column.map(partial(as_times, is_date=value.is_date, zone=value.zone))
+    return column
+
+
+@contextmanager
+def _blaming(node: Call) -> Iterator[None]:
+    """Point any error of a function at its call."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except FormulaError:
+        raise
+    except (ValueError, TypeError, OverflowError) as error:
+        raise node.error(f"in {deparse(node)[:200]}: {error}") from error.__cause__
+
+
+def _string(node: Node) -> str:
+    return (
+        node.value if isinstance(node, Literal) and isinstance(node.value, str) else deparse(node)
+    )
 
 
 def _literal(value: float | str | bool) -> Value:
@@ -236,12 +328,11 @@ def _literal(value: float | str | bool) -> Value:
     )
 
 
-def _contrast_name(node: Node) -> Node:
-    """In `C(f, contr.sum)` and `C(f, sum)` a bare name stands for the kind of contrast."""
-    kinds = ("treatment", "sum", "helmert", "poly", "SAS")
-    if isinstance(node, Symbol) and node.name.removeprefix("contr.") in kinds:
-        return Literal(node.name)
-    return node
+def _names_a_choice(function: str, place: int, tag: str | None, name: str) -> bool:
+    """In `C(f, sum)` and `reorder(f, x, median)` a bare name stands for a way of working."""
+    if function == "C":
+        return place > 0 and "contr." + name.removeprefix("contr.") in CONTRASTS
+    return tag == "FUN" or (function == "reorder" and place == 2 and not tag)
 
 
 def _is_code(value: object) -> bool:

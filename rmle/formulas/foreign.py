@@ -11,9 +11,20 @@ import pandas as pd
 
 from rmle.arrays import Integers
 from rmle.formulas.levels import with_learnt_levels
-from rmle.formulas.variables import Variable, apply, constant
+from rmle.formulas.variables import Apply, Variable, apply, constant
 from rmle.language.conversion import to_pandas, to_value
-from rmle.language.values import Factor, Matrix, Value, as_labels, numbers, plain
+from rmle.language.times import Times
+from rmle.language.values import (
+    Factor,
+    Matrix,
+    Value,
+    as_labels,
+    is_factor,
+    is_missing,
+    joined,
+    numbers,
+    plain,
+)
 from rmle.sources.source import SAMPLE_ROWS
 from rmle.sources.tables import Table
 
@@ -21,8 +32,18 @@ _TRIAL_ROWS = 200
 
 
 @dataclass(frozen=True)
+class Opaque:
+    """An object of the caller's that is no column, such as a fit. Only Python can use it."""
+
+    content: Any
+
+    def __len__(self) -> int:
+        return 1
+
+
+@dataclass(frozen=True)
 class ForeignCall:
-    """A Python function on R's values: numbers go in as arrays, labels as Series."""
+    """A Python function on R's values: a factor goes in as a Series, all else as arrays."""
 
     function: Callable[..., Any]
     name: str
@@ -30,18 +51,41 @@ class ForeignCall:
     varies: tuple[bool, ...]
 
     def __call__(self, *values: Any) -> Value:
+        return to_value(self.run(*values), f"the result of {self.name}()")
+
+    def run(self, *values: Any) -> Any:
         given = list(zip(self.tags, map(_to_python, values, self.varies)))
         positional = [value for tag, value in given if not tag]
         keywords = {tag.replace(".", "_"): value for tag, value in given if tag}
-        return to_value(self.function(*positional, **keywords), f"the result of {self.name}()")
+        try:
+            result = self.function(*positional, **keywords)
+        except Exception as error:
+            raise ValueError(f"{self.name}() raised {type(error).__name__}: {error}") from error
+        if result is None:
+            raise ValueError(f"{self.name}() returned None; it must return its result")
+        return result
+
+    @property
+    def obstacle(self) -> str:
+        return f"the value of {self.name}() for a row depends on the other rows"
+
+    def check_new_rows(self, result: Value, *values: Value) -> None:
+        """New rows can show what the old did not, such as that gaps are filled with the mean."""
+        n_rows = max(len(value) for value, varies in zip(values, self.varies) if varies)
+        if len(result) != n_rows or not _works_row_by_row(self, values, result):
+            raise ValueError(f"{self.obstacle}; store its result as a column of the data")
 
 
-def _to_python(value: Value | None, varies: bool) -> Any:
+def _to_python(value: Value | Opaque | None, varies: bool) -> Any:
+    if isinstance(value, Opaque):
+        return value.content
+    if isinstance(value, Times):
+        return value.clock()
     if value is None or not (varies or len(value) != 1 or isinstance(value, Matrix)):
         single = plain(value)
         return int(single) if isinstance(single, float) and single.is_integer() else single
     column = to_pandas(value)
-    return pd.Series(column) if isinstance(value, Factor) else column
+    return pd.Series(column) if is_factor(value) else column
 
 
 def call_foreign(
@@ -52,11 +96,13 @@ def call_foreign(
 ) -> Variable:
     # A categorical's codes have to mean the same in every partition.
     arguments = [with_learnt_levels(a) if _is_streamed_factor(a) else a for a in arguments]
+    # A shorter vector of the caller's, such as knots, is a setting that new data need not have.
+    n_rows = max((len(argument.value) for argument in arguments if argument.columns), default=0)
+    arguments = [constant(a.value) if a.columns and len(a.value) < n_rows else a for a in arguments]
     call = ForeignCall(function, name, tuple(tags), tuple(bool(a.columns) for a in arguments))
     result = apply(call, arguments)
-    if not result.columns:
+    if not isinstance(result.recipe, Apply):
         return result
-    n_rows = max(len(argument.value) for argument in arguments if argument.columns)
     if len(result.value) == 1 < n_rows:
         result.blocked(f"{name}() sums up a whole column")
         return constant(result.value)
@@ -66,23 +112,27 @@ def call_foreign(
         or not _works_row_by_row(call, values, result.value)
         or not _works_in_every_partition(call, arguments, result)
     ):
-        return result.blocked(f"the value of {name}() for a row depends on the other rows")
-    return result
+        return result.blocked(call.obstacle)
+    return replace(result, recipe=replace(result.recipe, check=call.check_new_rows))
 
 
 def _is_streamed_factor(variable: Variable) -> bool:
-    value = variable.value
-    return variable.stream is not None and isinstance(value, Factor) and not value.is_text
+    return variable.stream is not None and is_factor(variable.value)
 
 
 def _works_row_by_row(call: ForeignCall, arguments: Sequence[Value], whole: Value) -> bool:
     """Whether the function gives some rows the same values alone as among all the others."""
     per_row = [varies and len(value) == len(whole) for value, varies in zip(arguments, call.varies)]
-    for rows in _trial_rows(whole):
+    if isinstance(call.function, np.ufunc) and call.function.signature is None:
+        return all(
+            cut or value is None or len(value) == 1 for value, cut in zip(arguments, per_row)
+        )
+    columns = [value for value, cut in zip(arguments, per_row) if cut]
+    for rows in _trial_rows([whole, *columns]):
         values = [value[rows] if cut else value for value, cut in zip(arguments, per_row)]
         try:
             part = call(*values)
-        except Exception:
+        except (ValueError, TypeError):
             return False  # it fails on a few rows and not on all, so it needs the others
         if not _same(part, whole[rows]):
             return False
@@ -114,23 +164,23 @@ def _works_in_every_partition(
 
 
 def _stacked(first: Any, second: Any) -> Value:
-    if isinstance(first, Factor):
-        levels = tuple(dict.fromkeys(first.levels + second.levels))
-        codes = np.concatenate([first.recoded(levels), second.recoded(levels)])
-        return replace(first, codes=codes, levels=levels)
-    values = np.concatenate([numbers(first), numbers(second)], axis=-1)
-    return values if isinstance(first, np.ndarray) else replace(first, values=values)
+    if isinstance(first, Matrix):
+        return Matrix(np.hstack([first.values, numbers(second)]), first.names)
+    return joined([first, second])
 
 
-def _trial_rows(whole: Value) -> Iterator[Integers]:
-    """Scattered rows in reverse, and some single rows with the extremes among them."""
-    n_rows = len(whole)
-    if not n_rows:
+def _trial_rows(columns: Sequence[Value]) -> Iterator[Integers]:
+    """Scattered rows in reverse, and single rows: among them each column's extremes and a gap."""
+    n_rows = len(columns[0])
+    if n_rows < 2:
         return
     yield np.arange(n_rows - 1, -1, -max(2, n_rows // _TRIAL_ROWS))
-    size = whole.codes if isinstance(whole, Factor) else np.atleast_2d(numbers(whole))[0]
-    size = np.nan_to_num(size)
-    for row in {0, n_rows // 2, n_rows - 1, int(size.argmin()), int(size.argmax())}:
+    rows = {0, n_rows // 2, n_rows - 1}
+    for column in columns:
+        size = column.codes if isinstance(column, Factor) else np.atleast_2d(numbers(column))[0]
+        size = np.nan_to_num(size)
+        rows |= {int(size.argmin()), int(size.argmax()), int(is_missing(column).argmax())}
+    for row in sorted(rows):
         yield np.array([row])
 
 

@@ -6,7 +6,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from heapq import heappop, heappush
@@ -18,7 +17,17 @@ import pandas as pd
 from rmle.conditions import listing
 from rmle.formatting import sort_text
 from rmle.formulas.variables import Variable
-from rmle.language.values import Factor, Logical, Value, as_labels, parse_number
+from rmle.language.times import Times
+from rmle.language.values import (
+    Factor,
+    Logical,
+    Value,
+    as_labels,
+    as_vector,
+    coded,
+    marked_like,
+    parse_number,
+)
 
 MOST_LEVELS = 100_000
 MOST_NUMERALS = 20
@@ -44,17 +53,29 @@ def learn_levels(
         levels = _merged(orders, sample.ordered)
         return levels if used is None else tuple(level for level in levels if level in used)
     if used is None:
-        used = variable.fold(_distinct_labels, _united)
+        used = used_labels(variable)
+    if isinstance(sample, Times):
+        return tuple(sorted(used))
     if isinstance(sample, (Factor, Logical)):
         return tuple(sort_text(used) if len(used) <= MOST_LEVELS else used)
     return tuple(sorted(used, key=float))
 
 
+def used_labels(variable: Variable) -> set[str]:
+    """The labels that some row has. An id is refused before its values are spelt out."""
+    return variable.fold(_distinct_labels, _united)
+
+
 def _distinct_labels(value: Value) -> set[str]:
+    value = as_vector(value)
     if isinstance(value, np.ndarray):
-        value = pd.unique(value)
-        check_level_count(len(value))
-    return set(as_labels(value).used_levels())
+        distinct = pd.unique(np.asarray(value))
+        check_level_count(len(distinct))
+        value = marked_like(distinct, value)
+    factor = as_labels(value)
+    if len(factor.levels) > MOST_LEVELS:
+        check_level_count(int(np.count_nonzero(factor.counts())))
+    return set(factor.used_levels())
 
 
 def _united(left: set[str], right: set[str]) -> set[str]:
@@ -63,10 +84,10 @@ def _united(left: set[str], right: set[str]) -> set[str]:
     return left
 
 
-def check_level_count(count: int) -> None:
+def check_level_count(count: int, label: str = "this") -> None:
     if count > MOST_LEVELS:
         raise ValueError(
-            f"a factor can have at most {MOST_LEVELS:,} levels, and this has {count:,}; "
+            f"a factor can have at most {MOST_LEVELS:,} levels, and {label} has {count:,}; "
             "if it is an id, leave it out of the formula"
         )
 
@@ -116,6 +137,13 @@ def conform(value: Value, levels: tuple[str, ...], ordered: bool, label: str) ->
     factor = as_labels(value)
     known = set(levels)
     if not known.issuperset(factor.levels):
+        if isinstance(value, np.ndarray):  # the number 1e+05 is the category 100000
+            by_number = {parse_number(level): level for level in levels}
+            spelt = [
+                level if level in known else by_number.get(parse_number(level), level)
+                for level in factor.levels
+            ]
+            factor = coded(factor.codes, spelt)
         unknown = [level for level in factor.used_levels() if level not in known]
         if unknown:
             raise ValueError(
@@ -123,7 +151,7 @@ def conform(value: Value, levels: tuple[str, ...], ordered: bool, label: str) ->
                 f"{listing(unknown)}; the fit knows only {listing(levels)}"
             )
     codes = factor.recoded(levels)
-    return replace(factor, codes=codes, levels=levels, ordered=ordered, is_text=False)
+    return Factor(codes, levels, ordered, contrasts=factor.contrasts)
 
 
 def refuse_numbers_as_text(label: str, counts: Counter[str]) -> None:

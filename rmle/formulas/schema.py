@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rmle.arrays import Floats, Integers, Mask
-from rmle.formulas.functions.sequences import positions
+from rmle.formulas.functions.indexing import positions
 from rmle.formulas.levels import conform
 from rmle.formulas.terms import Terms
 from rmle.formulas.variables import Apply, Recipe, Zeros

@@ -1,6 +1,7 @@
 """The kinds of value that an R expression can have.
 
-A numeric vector is a plain float64 array with NaN for NA. The other kinds wrap arrays.
+A numeric vector is a float64 array with NaN for NA, and `Times` is a kind of it. The other kinds
+wrap arrays.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ import pandas as pd
 
 from rmle.arrays import Floats, Integers, Mask
 from rmle.formatting import as_character
+from rmle.language.times import Times, from_clock, read_clock, times
 
 LOGICAL_LEVELS = ("FALSE", "TRUE")
 
@@ -93,6 +95,8 @@ Value: TypeAlias = Floats | Logical | Matrix | Factor
 def coded(codes: Integers, labels: Sequence[str], **kind: Any) -> Factor:
     """A factor from codes into `labels`; labels that are spelt alike become one level."""
     factor = Factor(codes, tuple(labels), **kind)
+    if len(set(labels)) == len(labels):
+        return factor
     distinct = tuple(dict.fromkeys(labels))
     return replace(factor, codes=factor.recoded(distinct), levels=distinct)
 
@@ -101,7 +105,14 @@ def text(strings: Sequence[str]) -> Factor:
     return coded(np.arange(len(strings)), strings, is_text=True)
 
 
+def is_factor(value: Value | None) -> bool:
+    """Whether R would call this a factor, as it would not call text."""
+    return isinstance(value, Factor) and not value.is_text
+
+
 def kind_of(value: Value) -> str:
+    if isinstance(value, Times):
+        return "dates" if value.is_date else "time stamps"
     if isinstance(value, Factor):
         return "text" if value.is_text else "a factor"
     if isinstance(value, Matrix):
@@ -112,7 +123,7 @@ def kind_of(value: Value) -> str:
 def numbers(value: Value) -> Floats:
     """The numbers in a value; TRUE counts 1."""
     if isinstance(value, np.ndarray):
-        return value
+        return np.asarray(value)
     if isinstance(value, Factor):
         used = value.used_levels()
         if not used:
@@ -125,6 +136,51 @@ def numbers(value: Value) -> Floats:
     return value.values
 
 
+def as_vector(value: Value) -> Floats | Logical | Factor:
+    """A matrix of one column, such as `scale(x)`, serves wherever a vector does."""
+    if not isinstance(value, Matrix):
+        return value
+    if len(value.values) != 1:
+        raise TypeError("a vector is needed, not a matrix; pick one column, as in x[, 1]")
+    return value.values[0]
+
+
+def vector_numbers(value: Value) -> Floats:
+    return numbers(as_vector(value))
+
+
+def as_times(value: Value, is_date: bool, zone: Any = None, format: str | None = None) -> Times:
+    """Times, text or counts from 1970, as days or as seconds."""
+    if isinstance(value, Times):
+        return value.counted_as(is_date, zone)
+    if not isinstance(value, Factor):
+        return times(vector_numbers(value), is_date, zone)
+    labels = [level if count else "" for level, count in zip(value.levels, value.counts())]
+    by_level = from_clock(read_clock(labels, format), is_date, zone)
+    return times(value.look_up(np.asarray(by_level), np.nan), is_date, zone)
+
+
+def marked_like(counts: Floats, model: Value | None) -> Floats:
+    """Numbers that count what `model` counts, if it holds times."""
+    return times(counts, model.is_date, model.zone) if isinstance(model, Times) else counts
+
+
+def joined(values: Sequence[Any]) -> Value:
+    """Vectors end to end, as by R's `c`."""
+    if any(isinstance(value, Factor) for value in values):
+        factors = [as_labels(value) for value in values]
+        levels = tuple(dict.fromkeys(level for factor in factors for level in factor.levels))
+        codes = np.concatenate([factor.recoded(levels) for factor in factors])
+        ordered = all(factor.ordered and factor.levels == levels for factor in factors)
+        return Factor(codes, levels, ordered, not all(map(is_factor, values)))
+    if isinstance(first := values[0], Times):
+        values = [as_times(value, first.is_date, first.zone) for value in values]
+    all_numbers = np.concatenate([numbers(value).ravel() for value in values])
+    if all(isinstance(value, Logical) for value in values):
+        return Logical(all_numbers)
+    return marked_like(all_numbers, first)
+
+
 def parse_number(label: str) -> float:
     try:
         return np.nan if "_" in label else float(label)
@@ -134,16 +190,27 @@ def parse_number(label: str) -> float:
 
 def as_labels(value: Value) -> Factor:
     """Any vector as labels, spelt as `as.character` spells them. Numbers come in order."""
+    value = as_vector(value)
     if isinstance(value, Factor):
         return value
-    if isinstance(value, Matrix):
-        if len(value.values) != 1:
-            raise TypeError("a matrix cannot be a factor; pick one column, as in x[, 1]")
-        return as_labels(value.values[0])
     if isinstance(value, Logical):
         return Factor(np.nan_to_num(value.values, nan=-1).astype(np.int8), LOGICAL_LEVELS)
-    codes, distinct = pd.factorize(value, sort=True)
-    return coded(codes, [as_character(number) for number in distinct.tolist()])
+    codes, distinct = pd.factorize(np.asarray(value), sort=True)
+    if isinstance(value, Times):
+        return coded(codes, times(distinct, value.is_date, value.zone).labels())
+    return coded(codes, [_spelt(number) for number in distinct.tolist()])
+
+
+def _spelt(number: float) -> str:
+    # Only a whole number that ends in five zeros can be shorter in scientific notation.
+    if number.is_integer() and abs(number) < 1e15 and number % 100_000:
+        return str(int(number))
+    if 2**53 < abs(number) < 2**64 and float(f"{number:.15g}") != number:
+        raise ValueError(
+            f"{number:.0f} has more digits than a number keeps, so different codes may have become "
+            "one; store the column as text"
+        )
+    return as_character(number)
 
 
 def is_missing(value: Value) -> Mask:

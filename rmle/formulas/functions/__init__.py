@@ -1,14 +1,20 @@
 """R's functions for formulas. Importing a module enters its functions in the table."""
 
-from rmle.formulas.functions import bases, elementwise, factors, sequences, summaries
+from rmle.formulas.functions import (  # noqa: F401
+    arithmetic,
+    bases,
+    codings,
+    coercion,
+    cuts,
+    factors,
+    groups,
+    indexing,
+    logic,
+    matrices,
+    sequences,
+    strings,
+    summaries,
+)
 from rmle.formulas.functions.registry import FUNCTIONS, call_function
 
-__all__ = [
-    "FUNCTIONS",
-    "bases",
-    "call_function",
-    "elementwise",
-    "factors",
-    "sequences",
-    "summaries",
-]
+__all__ = ["FUNCTIONS", "call_function"]

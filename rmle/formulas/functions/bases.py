@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,40 +12,37 @@ import numpy as np
 from rmle.arrays import Floats
 from rmle.conditions import warn
 from rmle.formulas.functions.elementwise import elementwise
+from rmle.formulas.functions.matrices import check_cells
 from rmle.formulas.functions.registry import r_function, whole_number
 from rmle.formulas.functions.summaries import count_missing, mean_of, range_of, spread_about
 from rmle.formulas.variables import Variable
-from rmle.language.values import Matrix, Value, numbers, plain
+from rmle.language.values import Matrix, Value, numbers, plain, vector_numbers
 from rmle.sources.threads import add
 
 MOST_BASIS_COLUMNS = 1000
-
-
-def _basis_size(value: Any, name: str, least: int) -> int:
-    size = whole_number(value, name, least)
-    if size > MOST_BASIS_COLUMNS:
-        raise ValueError(f"'{name}' can be at most {MOST_BASIS_COLUMNS:,}, not {size:,}")
-    return size
+HIGHEST_DEGREE = 50
 
 
 def _numbered(columns: Floats) -> Matrix:
     return Matrix(columns, tuple(str(i) for i in range(1, len(columns) + 1)))
 
 
-def _vector(x: Value) -> Floats:
-    if isinstance(x, Matrix) and len(x.values) > 1:
-        raise TypeError("a vector is needed, not a matrix; pick one column, as in x[, 1]")
-    return numbers(x).ravel()
-
-
 def _column(x: Value, place: int) -> Floats:
     return np.atleast_2d(numbers(x))[place]
 
 
+def _columns(x: Variable) -> list[Variable]:
+    width = len(np.atleast_2d(numbers(x.value)))
+    return [x.map(partial(_column, place=place)) for place in range(width)]
+
+
 @r_function("scale")
 def scale(x: Variable, center: Any = True, scale: Any = True) -> Variable:
-    width = len(np.atleast_2d(numbers(x.value)))
-    columns = [x.map(partial(_column, place=place)) for place in range(width)]
+    columns = _columns(x)
+    width = len(columns)
+    for name, given in (("center", center), ("scale", scale)):
+        if not isinstance(given, (bool, float, np.ndarray)) or np.size(given) not in (1, width):
+            raise ValueError(f"'{name}' must be TRUE, FALSE or a number for each column")
     if center is True:
         center = [mean_of(column) for column in columns]
     centres = np.broadcast_to(np.asarray(center, dtype=float), width)
@@ -60,15 +57,26 @@ def _standardise(x: Value, centres: Floats, scales: Floats) -> Matrix:
 
 
 @r_function("poly", "polym")
-def poly(*arguments: Variable, degree: Any = None, raw: bool = False) -> Variable:
-    variables = list(arguments)
-    if degree is None and len(variables) == 2 and not variables[1].columns:
-        degree = plain(variables.pop().value)
-    degree = _basis_size(1 if degree is None else degree, "degree", 1)
-    if not variables or (degree + 1) ** len(variables) > 100 * MOST_BASIS_COLUMNS:
-        raise ValueError("poly() needs one or a few variables and a modest degree")
-    bases = [_polynomials(variable.map(_vector), degree, raw) for variable in variables]
+def poly(
+    *arguments: Variable, degree: int = 1, raw: bool = False, labels_: Sequence[str] = ()
+) -> Variable:
+    # R takes one number after x for the degree whatever its name, so `deg = 2` works.
+    if len(arguments) == 2 and not arguments[1].columns and len(arguments[1].value) == 1:
+        arguments, degree = arguments[:1], plain(arguments[1].value)
+    degree = whole_number(degree, "degree", 1, HIGHEST_DEGREE)
+    variables = [column for argument in arguments for column in _columns(argument)]
+    if any(len(variable.value) != len(variables[0].value) for variable in variables):
+        raise ValueError("the variables differ in length; give degree = and raw = by name")
+    width = math.comb(degree + len(variables), degree) - 1
+    _check_basis(variables[0], width)
+    bases = [_polynomials(variable, degree, raw) for variable in variables]
     return bases[0] if len(bases) == 1 else elementwise(partial(_products, degree), bases)
+
+
+def _check_basis(x: Variable, width: int) -> None:
+    if width > MOST_BASIS_COLUMNS:
+        raise ValueError(f"a basis has at most {MOST_BASIS_COLUMNS:,} columns, not {width:,}")
+    check_cells(len(x.value), width)
 
 
 def _polynomials(x: Variable, degree: int, raw: bool) -> Variable:
@@ -84,11 +92,15 @@ def _polynomials(x: Variable, degree: int, raw: bool) -> Variable:
         raise ValueError(f"'degree' must be less than the number of unique points, {len(distinct)}")
     # Stieltjes' procedure: each pass gives the next coefficients of the three-term recurrence.
     centre = mean_of(x)
+    if not np.isfinite(centre):
+        raise ValueError("infinite values are not allowed in 'poly'; drop those rows first")
     shifts: list[float] = []
     norms: list[float] = []
     for _ in range(degree + 1):
         squares, moment = x.fold(partial(_moments, centre=centre, shifts=shifts, norms=norms), add)
         shifts, norms = [*shifts, moment / squares], [*norms, np.sqrt(squares)]
+    if not np.isfinite(shifts).all():
+        raise ValueError("the values are too large or too small for this degree; rescale them")
     return x.map(partial(_orthogonal, centre=centre, shifts=shifts[:-1], norms=norms))
 
 
@@ -125,8 +137,10 @@ def _powers(x: Floats, degree: int) -> Matrix:
 
 
 def _products(degree: int, *bases: Matrix) -> Matrix:
-    grid = (powers[::-1] for powers in product(range(degree + 1), repeat=len(bases)))
-    kept = [powers for powers in grid if 0 < sum(powers) <= degree]
+    grid: list[tuple[int, ...]] = [()]
+    for _ in bases:
+        grid = [(*rest, k) for k in range(degree + 1) for rest in grid if sum(rest) + k <= degree]
+    kept = grid[1:]
     columns = [
         np.prod([basis.values[k - 1] for basis, k in zip(bases, powers) if k], axis=0)
         for powers in kept
@@ -137,13 +151,13 @@ def _products(degree: int, *bases: Matrix) -> Matrix:
 @r_function("bs")
 def bs(
     x: Variable,
-    df: Any = None,
-    knots: Any = None,
-    degree: float = 3,
+    df: int | None = None,
+    knots: Floats | None = None,
+    degree: int = 3,
     intercept: bool = False,
-    Boundary_knots: Any = None,
+    Boundary_knots: Floats | None = None,
 ) -> Variable:
-    x, order = x.map(_vector), _basis_size(degree, "degree", 1) + 1
+    x, order = x.map(vector_numbers), whole_number(degree, "degree", 1, HIGHEST_DEGREE) + 1
     all_knots = _knots(x, df, knots, Boundary_knots, order, least_df=order - 1 + intercept)
     basis = partial(_b_splines, knots=all_knots, order=order, first=0 if intercept else 1)
     return x.map(basis, partial(_beyond, all_knots[0], all_knots[-1]))
@@ -152,12 +166,12 @@ def bs(
 @r_function("ns")
 def ns(
     x: Variable,
-    df: Any = None,
-    knots: Any = None,
+    df: int | None = None,
+    knots: Floats | None = None,
     intercept: bool = False,
-    Boundary_knots: Any = None,
+    Boundary_knots: Floats | None = None,
 ) -> Variable:
-    x, first = x.map(_vector), 0 if intercept else 1
+    x, first = x.map(vector_numbers), 0 if intercept else 1
     all_knots = _knots(x, df, knots, Boundary_knots, 4, least_df=1 + intercept)
     # Keep the combinations of cubic B-splines that have no curvature at either end.
     curvature = _spline(all_knots, 4, np.eye(len(all_knots) - 4)[:, first:])(all_knots[[0, -1]], 2)
@@ -168,12 +182,15 @@ def ns(
 
 def _knots(x: Variable, df: Any, knots: Any, boundary: Any, order: int, least_df: int) -> Floats:
     """The whole knot sequence. With `df`, the inner knots are quantiles of x within the ends."""
+    if boundary is not None and len(boundary) != 2:
+        raise ValueError(f"'Boundary.knots' must be two numbers, not {len(boundary)}")
+    _check_basis(x, (df or 0) if knots is None else len(knots) + least_df)
     low, high = range_of(x) if boundary is None else np.sort(boundary)
     if not -np.inf < low < high < np.inf:
         raise ValueError(f"a spline needs a finite range of values, not {low:g} to {high:g}")
     inner = np.array([] if knots is None else knots, dtype=float, ndmin=1)
     if knots is None and df is not None:
-        count = _basis_size(df, "df", 1) - least_df
+        count = df - least_df
         if count < 0:
             warn(f"'df' was too small; have used {least_df}")
         if count > 0:

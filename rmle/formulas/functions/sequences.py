@@ -1,26 +1,34 @@
-"""Functions that build vectors, index them or run along them."""
+"""Functions that build vectors, or run along them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rmle.arrays import Floats, Integers
-from rmle.conditions import listing
-from rmle.formulas.functions.registry import r_function, whole_number
+from rmle.formatting import sort_text
+from rmle.formulas.functions.factors import interaction
+from rmle.formulas.functions.indexing import pick_rows, with_missing
+from rmle.formulas.functions.registry import checked_length, r_function, whole_number
 from rmle.formulas.variables import Variable, constant
-from rmle.language.values import Factor, Logical, Matrix, Value, as_labels, numbers, plain
-
-LONGEST_VECTOR = 50_000_000
-
-
-def checked_length(length: float) -> int:
-    if not 0 <= length <= LONGEST_VECTOR:
-        raise ValueError(f"a vector made in a formula has at most {LONGEST_VECTOR:,} elements")
-    return int(length)
+from rmle.language.values import (
+    Factor,
+    Logical,
+    Matrix,
+    Value,
+    as_vector,
+    is_factor,
+    is_missing,
+    joined,
+    kind_of,
+    numbers,
+    vector_numbers,
+)
 
 
 def along_rows(function: Callable[[Any], Value], x: Variable, name: str) -> Variable:
@@ -29,152 +37,186 @@ def along_rows(function: Callable[[Any], Value], x: Variable, name: str) -> Vari
 
 
 @r_function("c")
-def combine(*parts: Variable) -> Variable:
-    values = [part.whole() for part in parts if part.value is not None]
-    if not values:
+def combine(*parts: Variable, labels_: Sequence[str]) -> Variable:
+    if not parts:
         return constant(None)
-    if any(isinstance(value, Factor) for value in values):
-        factors = [as_labels(value) for value in values]
-        levels = tuple(dict.fromkeys(level for factor in factors for level in factor.levels))
-        codes = np.concatenate([factor.recoded(levels) for factor in factors])
-        return constant(Factor(codes, levels, is_text=any(f.is_text for f in factors)))
-    joined = np.concatenate([numbers(value).ravel() for value in values])
-    return constant(Logical(joined) if all(isinstance(v, Logical) for v in values) else joined)
+    sizes = [p.value.values.size if isinstance(p.value, Matrix) else len(p.value) for p in parts]
+    if sizes == [len(parts[0].value)]:
+        return parts[0].map(as_vector)
+    checked_length(sum(sizes))
+    return constant(joined([part.whole() for part in parts]))
 
 
 @r_function(":")
-def colon(start: Any, stop: Any) -> Variable:
-    if not (isinstance(start, float) and isinstance(stop, float)):
-        raise TypeError("':' makes a range of two numbers here; for factors use interaction()")
-    return seq(start, stop)
+def colon(start: Variable, stop: Variable) -> Variable:
+    if is_factor(start.value) and is_factor(stop.value):
+        return interaction(start, stop, sep=":", lex_order=True)
+    if any(len(end.value) != 1 or end.stream for end in (start, stop)):
+        raise TypeError("':' makes a range of two numbers here; to multiply, write *")
+    return _steps(vector_numbers(start.value)[0], vector_numbers(stop.value)[0], None)
 
 
-@r_function("seq")
+@r_function("seq", "seq.int")
 def seq(
-    from_: float = 1, to: float | None = None, by: float | None = None, length_out: Any = None
+    from_: Variable | None = None,
+    to: float | None = None,
+    by: float | None = None,
+    length_out: float | None = None,
+    along_with: Variable | None = None,
 ) -> Variable:
-    if length_out is not None:
-        count = checked_length(length_out)
-        if to is not None:
-            return constant(np.linspace(from_, to, count))
-        return constant(from_ + (by or 1) * np.arange(count, dtype=float))
-    if to is None:
-        from_, to = 1, from_
-    step = by or (1 if to >= from_ else -1)
-    count = checked_length(np.floor((to - from_) / step + 1e-10) + 1)
-    return constant(from_ + step * np.arange(count, dtype=float))
+    if along_with is not None:
+        length_out = len(along_with.whole())
+    start = None
+    if from_ is not None:
+        if len(from_.whole()) != 1:
+            if (to, by, length_out) != (None, None, None):
+                raise ValueError("'from' must be one number")
+            return seq_along(from_)
+        start = vector_numbers(from_.value)[0]
+    if length_out is None:
+        if to is None:
+            start, to = 1, start if by is None else 1
+        return _steps(1 if start is None else start, 1 if to is None else to, by)
+    steps = np.arange(checked_length(np.ceil(length_out)), dtype=float)
+    if start is not None and to is not None:
+        if by is not None:
+            raise ValueError("too many arguments: give three of from, to, by and length.out")
+        return constant(np.linspace(start, to, len(steps)))
+    by = 1 if by is None else by
+    if to is not None:
+        return constant(to - by * steps[::-1])
+    return constant((1 if start is None else start) + by * steps)
+
+
+def _steps(start: float, stop: float, by: float | None) -> Variable:
+    step = (1 if stop >= start else -1) if by is None else by
+    if not (math.isfinite(start) and math.isfinite(stop)):
+        raise ValueError(f"a range needs finite ends, not {start:g} and {stop:g}")
+    if start == stop:
+        return constant(np.array([start], dtype=float))
+    if not (stop - start) * step > 0:
+        raise ValueError(f"steps of {step:g} do not lead from {start:g} to {stop:g}")
+    count = checked_length(np.floor((stop - start) / step + 1e-10) + 1)
+    values = start + step * np.arange(count, dtype=float)
+    return constant(np.minimum(values, stop) if step > 0 else np.maximum(values, stop))
 
 
 @r_function("seq_len")
-def seq_len(length_out: float) -> Variable:
+def seq_len(length_out: int) -> Variable:
     return seq(length_out=length_out)
 
 
 @r_function("rep")
-def rep(x: Variable, times: Any = 1, each: float = 1, length_out: Any = None) -> Variable:
-    value = x.whole()
-    checked_length(len(value) * each * np.max(times))
-    rows = np.repeat(np.arange(len(value)), whole_number(each, "each", 0))
+def rep(
+    x: Variable, times: Floats | None = None, length_out: float | None = None, each: int = 1
+) -> Variable:
+    value = as_vector(x.whole())
+    checked_length(len(value) * whole_number(each, "each", 1))
+    rows = np.repeat(np.arange(len(value)), each)
     if length_out is not None:
-        return constant(value[np.resize(rows, checked_length(length_out))])
-    if np.ndim(times):
-        return constant(value[np.repeat(rows, times.astype(int))])
-    return constant(value[np.tile(rows, whole_number(times, "times", 0))])
-
-
-def positions(index: Value, length: int) -> Integers:
-    """The places, from 0, that an R index picks: a condition, or numbers counted from 1."""
-    wanted = numbers(index).ravel()
-    if np.isnan(wanted).any():
-        raise ValueError("an index cannot have missing values")
-    if isinstance(index, Logical):
-        if len(wanted) == 0 or length % len(wanted):
-            raise ValueError(f"a condition of length {len(wanted)} cannot index {length} values")
-        return np.flatnonzero(np.resize(wanted, length))
-    if (wanted == 0).any():
-        raise ValueError(
-            "an index of 0: R counts from 1. Add 1 to positions, or give a logical condition"
-        )
-    if (wanted < 0).all() and len(wanted):
-        return np.setdiff1d(np.arange(length), (-wanted - 1).astype(np.intp))
-    outside = wanted[(wanted < 1) | (wanted >= length + 1)]
-    if len(outside):
-        raise ValueError(f"the index {outside[0]:g} is out of bounds: count from 1 to {length}")
-    return wanted.astype(np.intp) - 1
-
-
-@r_function("[", "[[")
-def index(x: Variable, i: Variable, j: Variable | None = None) -> Variable:
-    if j is not None:
-        if not isinstance(x.value, Matrix):
-            raise TypeError("only a matrix takes two indices")
-        if j.value is not None:
-            x = x.map(partial(_columns, places=_column_places(x.value, j.whole())))
-    if i.value is None:
-        return x
-    rows = positions(i.whole(), len(x.whole()))
-    return along_rows(partial(_rows, places=rows), x, "indexing")
-
-
-def _column_places(matrix: Matrix, wanted: Value) -> Integers:
-    if not isinstance(wanted, Factor):
-        return positions(wanted, len(matrix.values))
-    places = wanted.recoded(matrix.names or ())
-    if (places < 0).any():
-        raise ValueError(f"no column {plain(wanted)!r} among {listing(matrix.names or ())}")
-    return places
-
-
-def _columns(x: Matrix, places: Integers) -> Value:
-    if len(places) == 1:
-        return x.values[places[0]]
-    return Matrix(x.values[places], x.names and tuple(x.names[place] for place in places))
-
-
-def _rows(x: Value, places: Any) -> Value:
-    return x[places]
+        return constant(value[np.resize(rows, checked_length(length_out) if len(rows) else 0)])
+    counts = np.ones(1) if times is None else np.floor(times)
+    if len(counts) not in (1, len(rows)) or not (counts >= 0).all():
+        raise ValueError(f"'times' must be one count, or one for each of the {len(rows)} values")
+    total = checked_length(counts.sum() * (len(rows) if len(counts) == 1 else 1))
+    rows = np.resize(rows, total) if len(counts) == 1 else np.repeat(rows, counts.astype(int))
+    return constant(value[rows])
 
 
 @r_function("head")
-def head(x: Variable, n: float = 6) -> Variable:
-    return along_rows(partial(_rows, places=slice(int(n))), x, "head()")
+def head(x: Variable, n: int = 6) -> Variable:
+    return pick_rows(x, slice(n), "head()")
 
 
 @r_function("tail")
-def tail(x: Variable, n: float = 6) -> Variable:
-    return along_rows(partial(_rows, places=slice(-int(n), None)), x, "tail()")
+def tail(x: Variable, n: int = 6) -> Variable:
+    return pick_rows(x, slice(-n, None) if n else slice(0), "tail()")
 
 
 @r_function("rev")
 def rev(x: Variable) -> Variable:
-    return along_rows(partial(_rows, places=np.arange(len(x.whole()))[::-1]), x, "rev()")
+    return pick_rows(x.map(as_vector), np.arange(len(x.whole()))[::-1], "rev()")
+
+
+def _enter_shift(name: str, direction: int) -> None:
+    @r_function(f"dplyr::{name}")
+    def _(x: Variable, n: int = 1) -> Variable:
+        places = np.arange(len(x.whole())) + direction * whole_number(n, "n", 0)
+        places[(places < 0) | (places >= len(places))] = -1
+        return pick_rows(x.map(as_vector).map(with_missing), places, f"{name}()")
+
+
+_enter_shift("lag", -1)
+_enter_shift("lead", 1)
 
 
 @r_function("diff")
-def diff(x: Variable, lag: float = 1, differences: float = 1) -> Variable:
-    step = whole_number(lag, "lag", 1)
-    for _ in range(min(whole_number(differences, "differences", 1), len(x.whole()))):
-        x = along_rows(partial(_difference, lag=step), x, "diff()")
-    return x
+def diff(x: Variable, lag: int = 1, differences: int = 1) -> Variable:
+    lag, order = whole_number(lag, "lag", 1), whole_number(differences, "differences", 1, 50)
+    return along_rows(partial(_differences, lag=lag, order=order), x, "diff()")
 
 
-def _difference(x: Value, lag: int) -> Floats:
+def _differences(x: Value, lag: int, order: int) -> Value:
     values = numbers(x)
-    return values[lag:] - values[:-lag]
+    for _ in range(order):
+        values = values[..., lag:] - values[..., :-lag]
+    return Matrix(values, x.names) if isinstance(x, Matrix) else values
 
 
-@r_function("cumsum")
-def cumsum(x: Variable) -> Variable:
-    return along_rows(np.cumsum, x.map(numbers), "cumsum()")
+def _enter_running(name: str, function: np.ufunc) -> None:
+    @r_function(name)
+    def _(x: Variable) -> Variable:
+        return along_rows(partial(_running, function), x, f"{name}()")
 
 
-@r_function("seq_along")
+def _running(function: np.ufunc, x: Value) -> Floats:
+    return function.accumulate(vector_numbers(x))
+
+
+_enter_running("cumsum", np.add)
+_enter_running("cumprod", np.multiply)
+_enter_running("cummax", np.maximum)
+_enter_running("cummin", np.minimum)
+
+
+@r_function("seq_along", "time")
 def seq_along(x: Variable) -> Variable:
-    return along_rows(_count_rows, x, "seq_along()")
+    return along_rows(_count_rows, x, "counting the rows")
 
 
 def _count_rows(x: Value) -> Floats:
     return np.arange(1.0, len(x) + 1)
+
+
+def _sort_keys(x: Value) -> Floats:
+    """Numbers that are in the order of the values."""
+    if not isinstance(x, Factor):
+        return vector_numbers(x)
+    codes = x.recoded(tuple(sort_text(x.levels))) if x.is_text else x.codes
+    return np.where(codes < 0, np.nan, codes)
+
+
+def _order(x: Value, decreasing: bool) -> Integers:
+    return np.argsort(-_sort_keys(x) if decreasing else _sort_keys(x), kind="stable")
+
+
+@r_function("order")
+def order(x: Variable, *, decreasing: bool = False) -> Variable:
+    return constant(_order(x.whole(), decreasing) + 1.0)
+
+
+@r_function("sort")
+def sort(x: Variable, decreasing: bool = False) -> Variable:
+    value = as_vector(x.whole())
+    places = _order(value, decreasing)
+    return pick_rows(x.map(as_vector), places[~is_missing(value)[places]], "sort()")
+
+
+@r_function("unique")
+def unique(x: Variable) -> Variable:
+    value = as_vector(x.whole())
+    keys = value.codes if isinstance(value, Factor) else numbers(value)
+    return constant(value[~pd.Index(keys).duplicated()])
 
 
 @r_function("rank")
@@ -183,12 +225,15 @@ def rank(x: Variable) -> Variable:
 
 
 def _average_ranks(x: Value) -> Floats:
-    _, inverse, counts = np.unique(
-        numbers(x), return_inverse=True, return_counts=True, equal_nan=False
-    )
-    return (np.cumsum(counts) - (counts - 1) / 2)[inverse]
+    """Missing values come last, in the order of their rows."""
+    keys = _sort_keys(x)
+    ranks, missing = pd.Series(keys).rank().to_numpy(copy=True), np.isnan(keys)
+    ranks[missing] = np.arange(len(keys) - missing.sum(), len(keys)) + 1
+    return ranks
 
 
 @r_function("which")
 def which(x: Variable) -> Variable:
+    if not isinstance(x.value, Logical):
+        raise TypeError(f"which() needs a condition, but this is {kind_of(x.value)}")
     return constant(np.flatnonzero(numbers(x.whole()) == 1) + 1.0)

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rmle.formulas.functions.registry import r_function
+from rmle.arrays import Floats
+from rmle.formulas.functions.elementwise import elementwise
+from rmle.formulas.functions.registry import r_function, whole_number
 from rmle.formulas.variables import Variable, constant
-from rmle.language.values import is_missing
+from rmle.language.values import Matrix, is_missing, marked_like, numbers, vector_numbers
 from rmle.sources.threads import add
+
+_MOST_QUANTILES = 10_001
 
 
 def count_missing(x: Variable) -> int:
@@ -39,36 +44,55 @@ def range_of(x: Variable) -> tuple[float, float]:
     )
 
 
+def _median_deviation(x: Variable) -> Floats:
+    centre = x.quantiles([0.5])
+    return 1.4826 * x.map(partial(_distance, centre=centre)).quantiles([0.5])
+
+
+def _distance(x: Any, centre: Floats) -> Floats:
+    return np.abs(numbers(x) - centre)
+
+
+def _variance(x: Variable) -> float:
+    return spread_about(x.map(vector_numbers), mean_of(x))
+
+
 _SUMMARIES: dict[str, Callable[[Variable], Any]] = {
     "IQR": lambda x: np.diff(x.quantiles([0.25, 0.75])),
+    "mad": _median_deviation,
     "mean": mean_of,
     "median": lambda x: x.quantiles([0.5]),
     "range": range_of,
     "sd": lambda x: np.sqrt(spread_about(x, mean_of(x))),
-    "var": lambda x: spread_about(x, mean_of(x)),
+    "var": _variance,
 }
 _SUMMARIES_OF_MANY: dict[str, tuple[Callable[[Variable], float], Callable[..., Any]]] = {
     "max": (lambda x: range_of(x)[1], max),
     "min": (lambda x: range_of(x)[0], min),
     "sum": (lambda x: count_and_sum(x)[1], sum),
 }
+# The summary of dates is a date.
+_LOCATIONS = frozenset({"max", "mean", "median", "min", "range"})
 
 
-def _result(numbers: Any, missing: bool) -> Variable:
-    values = np.array(numbers, dtype=float, ndmin=1)
-    return constant(values * np.nan if missing else values)
+def _result(found: Any, missing: bool = False, like: Variable | None = None) -> Variable:
+    values = np.array(found, dtype=float, ndmin=1)
+    return constant(marked_like(values * np.nan if missing else values, like and like.value))
 
 
 def _enter(name: str, summarise: Callable[[Variable], Any]) -> None:
     @r_function(name)
     def _(x: Variable, *, na_rm: bool = False) -> Variable:
-        return _result(summarise(x), not na_rm and count_missing(x) > 0)
+        missing = not na_rm and count_missing(x) > 0
+        return _result(summarise(x), missing, x if name in _LOCATIONS else None)
 
 
 def _enter_many(name: str, each: Callable[[Variable], float], overall: Callable[..., Any]) -> None:
     @r_function(name)
     def _(*values: Variable, na_rm: bool = False) -> Variable:
-        return _result(overall(map(each, values)), not na_rm and any(map(count_missing, values)))
+        missing = not na_rm and any(map(count_missing, values))
+        like = values[0] if name in _LOCATIONS else None
+        return _result(overall(map(each, values)), missing, like)
 
 
 for _name, _summarise in _SUMMARIES.items():
@@ -78,15 +102,33 @@ for _name, _pair in _SUMMARIES_OF_MANY.items():
 
 
 @r_function("quantile")
-def quantile(x: Variable, probs: Any = (0, 0.25, 0.5, 0.75, 1), na_rm: bool = False) -> Variable:
-    probabilities = np.atleast_1d(np.asarray(probs, dtype=float))
-    if not ((probabilities >= 0) & (probabilities <= 1 + 1e-14)).all():
-        raise ValueError(f"'probs' must lie between 0 and 1, not {probs}")
+def quantile(x: Variable, probs: Floats | None = None, na_rm: bool = False) -> Variable:
+    probabilities = np.linspace(0, 1, 5) if probs is None else probs
+    whole_number(len(probabilities), "length(probs)", 1, _MOST_QUANTILES)
+    if (outside := ~((probabilities >= 0) & (probabilities <= 1 + 1e-14))).any():
+        raise ValueError(f"'probs' must lie between 0 and 1, not {probabilities[outside][0]:g}")
     if not na_rm and count_missing(x):
         raise ValueError("missing values are not allowed in quantile(); add na.rm = TRUE")
-    return constant(x.quantiles(np.minimum(probabilities, 1).tolist()))
+    return _result(x.quantiles(np.minimum(probabilities, 1).tolist()), like=x)
 
 
-@r_function("length", "nrow", "NROW")
+@r_function("weighted.mean")
+def weighted_mean(x: Variable, w: Variable, *, na_rm: bool = False) -> Variable:
+    pairs = elementwise(_weighted, [x, w])
+    total, weight = pairs.fold(lambda pair: tuple(pair.values.sum(axis=1)), add)
+    return _result(total / weight, not na_rm and count_missing(x) > 0, x)
+
+
+def _weighted(x: Any, w: Any) -> Matrix:
+    values, weights = np.broadcast_arrays(vector_numbers(x), vector_numbers(w))
+    return Matrix(np.where(np.isnan(values), 0, [values * weights, weights]))
+
+
+@r_function("nrow", "NROW")
+def nrow(x: Variable) -> Variable:
+    return _result(x.fold(len, add))
+
+
+@r_function("length")
 def length(x: Variable) -> Variable:
-    return _result(x.fold(len, add), False)
+    return _result(x.fold(len, add) * (len(x.value.values) if isinstance(x.value, Matrix) else 1))
