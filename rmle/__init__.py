@@ -13,6 +13,7 @@ from rmle import (
     models,
     optimizers,
     plots,
+    preparation,
     rng,
     spatial,
     timeseries,
@@ -31,6 +32,7 @@ from rmle.likelihood import *  # noqa: F403
 from rmle.models import *  # noqa: F403
 from rmle.optimizers import *  # noqa: F403
 from rmle.plots import *  # noqa: F403
+from rmle.preparation import *  # noqa: F403
 from rmle.rng import *  # noqa: F403
 from rmle.sources.threads import get_threads, set_threads
 from rmle.spatial import *  # noqa: F403
@@ -50,6 +52,7 @@ __all__ += likelihood.__all__
 __all__ += models.__all__
 __all__ += optimizers.__all__
 __all__ += plots.__all__
+__all__ += preparation.__all__
 __all__ += rng.__all__
 __all__ += spatial.__all__
 __all__ += timeseries.__all__
