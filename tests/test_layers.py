@@ -14,7 +14,7 @@ LAYERS = [
     "criteria distributions rng language",
     "sources families optimizers",
     "formulas datasets likelihood",
-    "engine",
+    "engine preparation",
     "models",
     "inference diagnostics",
     "companions printing plots",

@@ -29,7 +29,6 @@ from rmle.sources.tables import RowOrder, Table
 DEEPEST = 150
 
 _MISSING = object()
-_VERBS_BY_ROW = ("fitted", "fitted.values", "predict", "resid", "residuals")
 _R_CONSTANTS: dict[str, Value | None] = {
     "": None,
     "NULL": None,
@@ -215,18 +214,6 @@ class Scope:
             return self.adopt(name, column)
         except (ValueError, TypeError, OverflowError) as error:
             raise node.error(str(error)) from None
-
-    def _of_fit(self, node: Call) -> Variable | None:
-        """`fitted(m)` or `resid(m)` for a fit of the caller's, as in White's and Ramsey's tests."""
-        if node.function not in _VERBS_BY_ROW or len(node.args) != 1:
-            return None
-        label, owner = deparse(node), node.args[0]
-        if label in self.kept:
-            return self._kept(label)
-        verb = getattr(generics, node.function.replace(".", "_"))
-        fit = self._from_caller(owner.name) if isinstance(owner, Symbol) else _MISSING
-        is_fit = verb.dispatch(type(fit)) is not verb.dispatch(object)
-        return self.adopt(label, verb(fit)) if is_fit else None
 
     def _call(self, node: Call, depth: int) -> Variable:
         name = node.function if node.function in FUNCTIONS else node.function.rpartition("::")[2]

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from rmle.conditions import listing
-from rmle.formulas.contrasts import CONTRASTS, contrast_coding, indicators
+from rmle.formulas.contrasts import CONTRASTS, contrast_coding, default_contrasts, indicators
 from rmle.formulas.functions.registry import r_function, whole_number
 from rmle.formulas.levels import with_learnt_levels
 from rmle.formulas.variables import Variable, constant
@@ -23,7 +23,7 @@ def with_contrasts(
 ) -> Variable:
     if not isinstance(object.value, Factor):
         raise TypeError("C() is only for factors; write C(factor(x), ...)")
-    choice: str | Matrix = "contr.poly" if object.value.ordered else "contr.treatment"
+    choice: str | Matrix = default_contrasts(object.value.ordered)
     if contr is not None and isinstance(contr.whole(), Factor):
         choice = "contr." + str(plain(contr.value[:1])).removeprefix("contr.")
         if choice not in CONTRASTS or len(contr.value) != 1:
