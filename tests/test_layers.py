@@ -1,8 +1,10 @@
 """Imports run one way, and `import rmle` loads nothing slow."""
 
 import ast
+import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent / "rmle"
@@ -69,3 +71,12 @@ def test_importing_rmle_loads_no_slow_or_optional_module():
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=PACKAGE.parent, text=True)
     assert "rmle.models" in loaded.split()
     assert DEFERRED & set(loaded.split()) == set()
+
+
+def test_each_optional_import_names_an_extra_that_all_includes():
+    project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text(encoding="utf-8"))
+    extras = project["project"]["optional-dependencies"]
+    source = "".join(path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py"))
+    required = set(re.findall(r'\brequire\(\s*[^,()]+,\s*"(\w+)"', source))
+    in_all = set(extras["all"][0].removeprefix("rmle[").removesuffix("]").split(","))
+    assert required == in_all == set(extras) - {"all", "dev", "test"}
