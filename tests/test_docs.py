@@ -1,5 +1,6 @@
 """The manual says what rmle does. `python scripts/manual.py PAGE` brings a page up to date."""
 
+import difflib
 import re
 
 import nbclient
@@ -28,7 +29,9 @@ def printed_by_cell(notebook):
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=name)
 def test_examples_print_what_the_page_shows(page):
-    assert manual.refreshed(page) == manual.read(page)
+    shown, printed = manual.read(page).splitlines(), manual.refreshed(page).splitlines()
+    changes = "\n".join(difflib.unified_diff(shown, printed, "shown", "printed", lineterm=""))
+    assert not changes, changes
 
 
 def test_a_wrong_output_is_noticed(tmp_path):

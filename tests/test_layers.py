@@ -11,8 +11,9 @@ PACKAGE = Path(__file__).parent.parent / "rmle"
 
 # A part of the package imports only from itself and from rows above its own.
 LAYERS = [
-    "arrays conditions generics",
-    "caller formatting",
+    "arrays conditions",
+    "generics caller",
+    "formatting",
     "criteria distributions rng language",
     "sources families optimizers",
     "formulas datasets likelihood",
@@ -59,7 +60,7 @@ def test_imports_come_from_rows_above():
         for part in imported_parts(path)
         if part != part_of(path) and ROW[part] >= ROW[part_of(path)]
     ]
-    assert against_the_order == []
+    assert not against_the_order, "\n".join(against_the_order)
 
 
 def test_importing_rmle_loads_no_slow_or_optional_module():
