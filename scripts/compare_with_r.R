@@ -19,6 +19,8 @@ problem <- function(call, d) {
 }
 
 answer <- function(call, d) {
+  # R can crash on a model of no rows.
+  if (isTRUE(tryCatch(problem(call, d)$n, error = identity)[[1]] == 0)) stop("no rows")
   warned <- character()
   if (call[[1]] == "glm") call$trace <- TRUE
   trace <- capture.output(fit <- withCallingHandlers(eval(call), warning = function(w) {
