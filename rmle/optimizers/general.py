@@ -28,6 +28,7 @@ from rmle.optimizers.objective import (
     single_number,
     starting_point,
     warn_of_no_minimum,
+    with_arguments,
 )
 from rmle.optimizers.problem import Control, Gradient, NonFiniteDifference, Objective, Search
 from rmle.optimizers.results import OptimResult
@@ -142,12 +143,13 @@ def _task(par: Any, fn: Any, gr: Any, args: tuple[Any, ...], kwargs: dict[str, A
     if gr is not None:
         require_function("gr", gr)
     start, names = starting_point("par", par)
+    fn, gr = with_arguments(fn, args, kwargs), gr and with_arguments(gr, args, kwargs)
 
     def value(x: Floats) -> float:
-        return single_number(fn(x.copy(), *args, **kwargs))
+        return single_number(fn(x.copy()))
 
     def gradient(x: Floats) -> Floats:
-        slopes = numbers("gr", gr(x.copy(), *args, **kwargs))
+        slopes = numbers("gr", gr(x.copy()))
         if len(slopes) != len(x):
             raise ValueError(
                 f"gradient in optim evaluated to length {len(slopes)} not {len(x)}: "

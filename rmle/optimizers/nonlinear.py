@@ -27,6 +27,7 @@ from rmle.optimizers.objective import (
     single_number,
     starting_point,
     warn_of_no_minimum,
+    with_arguments,
 )
 from rmle.optimizers.results import NlmResult
 
@@ -102,7 +103,7 @@ def nlm(
         steptol=setting("steptol", steptol, 0),
         iterlim=setting("iterlim", iterlim, 1),
     )
-    objective = _Objective(lambda x: f(x, *args, **kwargs), start)
+    objective = _Objective(with_arguments(f, args, kwargs), start)
     surface = objective.surface()
     if check_analyticals:
         _check_derivatives(surface, start.tolist(), settings)

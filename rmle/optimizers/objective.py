@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -61,6 +64,18 @@ def require_function(argument: str, function: object) -> None:
             f"'{argument}' must be a function, not a {type(function).__name__}; "
             "check the order of the arguments"
         )
+
+
+def with_arguments(
+    function: Callable[..., Any], args: tuple[Any, ...], kwargs: Mapping[str, Any]
+) -> Callable[[Any], Any]:
+    """`function` of the point alone, which as in R goes to the first argument left unnamed."""
+    named, leading = dict(kwargs), []
+    if named:
+        with suppress(ValueError):  # a compiled function may have no signature
+            names = inspect.signature(function).parameters
+            leading = [named.pop(name) for name in takewhile(named.__contains__, names)]
+    return lambda x: function(*leading, x, *args, **named)
 
 
 def single_number(result: Any) -> float:

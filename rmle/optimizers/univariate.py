@@ -10,7 +10,14 @@ import numpy as np
 
 from rmle.conditions import match_arg, warn
 from rmle.optimizers.brent import brent_minimum, brent_root
-from rmle.optimizers.objective import made_finite, numbers, require_function, setting, single_number
+from rmle.optimizers.objective import (
+    made_finite,
+    numbers,
+    require_function,
+    setting,
+    single_number,
+    with_arguments,
+)
 from rmle.optimizers.problem import EPSILON, LARGEST
 from rmle.optimizers.results import OptimizeResult, UnirootResult
 
@@ -140,8 +147,9 @@ def _of_one_number(
     f: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Callable[[float], float]:
     require_function("f", f)
+    f = with_arguments(f, args, kwargs)
     # numpy's float divides by zero and overflows as R does, where Python's would raise.
-    return lambda x: single_number(f(np.float64(x), *args, **kwargs))
+    return lambda x: single_number(f(np.float64(x)))
 
 
 def _tolerance(tol: float) -> float:

@@ -165,3 +165,13 @@ def test_exploring_mutes_only_its_own_thread_and_survives_an_interrupt():
         assert len(seen) == 1
         rmle.dnorm(0, 0, -1)
         assert len(seen) == 2
+
+
+def test_the_point_goes_to_the_first_argument_that_is_not_named():
+    def misfit(centre, x, power):
+        return np.sum((x - centre) ** power)
+
+    extras = {"centre": 3.0, "power": 2}
+    assert optim([0, 0], misfit, method="BFGS", **extras).par == pytest.approx([3, 3])
+    assert nlm(misfit, [0, 0], **extras).estimate == pytest.approx([3, 3], abs=1e-4)
+    assert optimize(misfit, [0, 5], **extras).minimum == pytest.approx(3)
