@@ -121,9 +121,14 @@ class Family(Printed):
             weights = variance.function(mu)
         else:
             slope = mu if link.mu_eta is link.linkinv else link.mu_eta(eta)
-            ratio = slope / variance.function(mu)
-            scores *= ratio
-            weights = self._constant_weight if self.has_constant_weights else slope * ratio
+            if self.has_constant_weights:
+                # This never forms μ², which would overflow and leave a runaway fit with no score.
+                weights = self._constant_weight
+                scores *= weights / slope
+            else:
+                ratio = slope / variance.function(mu)
+                scores *= ratio
+                weights = slope * ratio
         if outcome.weights is None:
             return Working(weights, scores)
         return Working(weights * outcome.weights, scores * outcome.weights)

@@ -47,6 +47,12 @@ def test_inverse_gaussian_does_not_rest_on_its_plateau(seed):
     assert np.abs(fit.coefficients).max() < 20
 
 
+def test_a_mean_whose_square_overflows_is_no_maximum():
+    y = np.array([300, 500, 700, 900.0])
+    fit = quietly("y ~ 1", rmle.Gamma("log"), {"y": y}, start=[0])
+    assert fit.coefficients.iloc[0] == pytest.approx(np.log(600), rel=1e-4)
+
+
 def test_a_gross_outlier_pulls_as_hard_as_the_likelihood_says():
     rng = np.random.default_rng(2)
     x = np.append(rng.normal(size=3000), 12)
