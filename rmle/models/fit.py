@@ -289,7 +289,11 @@ class Regression(Printed, Abbreviated):
         if not self.design.has_intercept:
             return deviance_of_offset(self._outcomes, self.family)
         if self.frame.schema.offsets:
-            return float(self.refit(self.design.keeping([])).deviance)
+            # A `maxit` that suits the model would leave this one short, and no warning shows.
+            null = self.observations.under(self.design.keeping([]))
+            return float(
+                solve(null, self.family, self.n_used, Control(self.control.epsilon)).deviance
+            )
         weight, total = self.weighted_sums
         return deviance_of_mean(self._outcomes, self.family, total / weight)
 
