@@ -99,31 +99,40 @@ def _read_pandas(frame: pd.DataFrame, places: Mapping[str, int], name: str) -> V
 def mapping_table(columns: Mapping[Any, Any]) -> Table:
     """A dict of columns. Each is copied now, but one that is no column matters only if used."""
     keys = {str(key): key for key in columns}
-    values: dict[str, Value | TypeError] = {}
+    values: dict[str, Value | Exception] = {}
     indexes = RowOrder(None)
     for name, key in keys.items():
         indexes.check(columns[key], name)
         try:
             values[name] = to_value(columns[key], name)
         except TypeError as error:
-            values[name] = error
+            values[name] = error.with_traceback(None)
+        except (ValueError, OverflowError) as error:
+            values[name] = ValueError(f"'{name}' cannot be read as a column: {error}")
     return Table(keys, partial(_read_mapping, values), None, indexes.index)
 
 
-def _read_mapping(values: Mapping[str, Value | TypeError], name: str) -> Value:
+def _read_mapping(values: Mapping[str, Value | Exception], name: str) -> Value:
     value = values[name]
-    if isinstance(value, TypeError):
+    if isinstance(value, Exception):
         raise value
     return value
 
 
 def as_table(data: Any) -> Table:
-    """A snapshot of a data frame of any library, a dict of columns or a structured array."""
+    """A snapshot of a data frame of any library, a dict of columns or a structured array.
+
+    One row of a frame will do, and so will a list of rows that are dicts.
+    """
     if isinstance(data, pd.DataFrame):
         return pandas_table(data)
     if isinstance(data, Mapping):
         return mapping_table(data)
-    if isinstance(data, np.ndarray) and data.dtype.names:
+    if isinstance(data, pd.Series) and data.index.inferred_type == "string":
+        return pandas_table(data.astype(object).to_frame().T)
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        return pandas_table(pd.DataFrame(data), copy=False)
+    if isinstance(data, (np.ndarray, np.void)) and data.dtype.names:
         return mapping_table({name: data[name] for name in data.dtype.names})
     nw = narwhals()
     frame = nw.from_native(data, pass_through=True)

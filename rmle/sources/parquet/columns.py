@@ -11,6 +11,7 @@ import pandas as pd
 
 from rmle.conditions import require
 from rmle.language.conversion import from_pandas
+from rmle.language.times import from_clock
 from rmle.language.values import Factor, Logical, Value, coded
 from rmle.sources.files.options import FileError
 from rmle.sources.parquet.file import File
@@ -45,7 +46,7 @@ class Column:
         elif self.kind == _NUMBERS and not types.is_decimal(array.type):
             return array.to_numpy(zero_copy_only=False).astype(np.float64, copy=False)
         elif types.is_date(array.type):
-            value = from_pandas(array.cast("date32").cast("int32").to_pandas(), self.name)
+            value = from_clock(array.cast("date32").to_numpy(zero_copy_only=False), is_date=True)
         else:
             column = array.to_pandas(integer_object_nulls=True)
             is_factor = self.kind == _CATEGORIES
