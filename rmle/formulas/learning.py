@@ -12,7 +12,12 @@ import numpy as np
 from rmle.conditions import listing, warn
 from rmle.formulas.evaluate import Scope
 from rmle.formulas.frame import Frame
-from rmle.formulas.levels import MOST_LEVELS, learn_levels, refuse_numbers_as_text
+from rmle.formulas.levels import (
+    MOST_LEVELS,
+    check_level_count,
+    learn_levels,
+    refuse_numbers_as_text,
+)
 from rmle.formulas.schema import Input, Schema, Selection, row_label
 from rmle.formulas.terms import expand
 from rmle.formulas.variables import Variable
@@ -190,6 +195,7 @@ def _survey(schema: Schema, selection: Selection, action: str, index: Any) -> _S
                 f"NA/NaN/Inf in '{inputs[place].label}': it is {numbers(value)[infinite][0]} in "
                 f"row {name}. Mend the value, or leave the row out with subset="
             )
+    _refuse_ids(schema, selection)
     counts = {
         place: Counter({k: n for k, n in zip(value.levels, value.counts().tolist()) if n})
         for place, value in enumerate(selection.values)
@@ -197,6 +203,17 @@ def _survey(schema: Schema, selection: Selection, action: str, index: Any) -> _S
     }
     n_rows = selection.n_rows
     return _Survey(n_rows, selection.n_chosen - n_rows, counts, set(selection.not_finite))
+
+
+def _refuse_ids(schema: Schema, selection: Selection) -> None:
+    """Stop at an id in a term now, since going through its labels would take seconds."""
+    first = int(schema.response is not None)
+    for place, value in enumerate(selection.values):
+        if not isinstance(value, Factor) or len(value.levels) <= MOST_LEVELS:
+            continue
+        if place < first or any(place - first in term for term in schema.terms.terms):
+            count = int(np.count_nonzero(value.counts()))
+            check_level_count(count, f"'{schema.inputs()[place].label}'")
 
 
 def _survey_stream(schema: Schema, scope: Scope, action: str) -> _Survey:
@@ -272,6 +289,9 @@ def _learn_kinds(
             kept = None if keeps_unused_levels and not value.is_text else counts.keys()
             each.levels = learn_levels(variable, kept, orders)
             each.ordered, each.contrasts = value.ordered, value.contrasts
+            if each.contrasts is not None and len(each.levels) < len(value.levels):
+                warn(f"contrasts dropped from factor {each.label} due to missing levels")
+                each.contrasts = None
             each.is_text = value.is_text
         if not is_predictor and each is not schema.response and (each.levels or each.width):
             raise TypeError(f"{each.label} must be a numeric vector, but it is {kind_of(value)}")
