@@ -14,6 +14,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from rmle.arrays import Floats
 from rmle.conditions import listing
 from rmle.formatting import sort_text
 from rmle.formulas.variables import Variable
@@ -31,6 +32,7 @@ from rmle.language.values import (
 
 MOST_LEVELS = 100_000
 MOST_NUMERALS = 20
+_FIRST_LOOK = 2 * MOST_LEVELS
 
 # A number as people type it: 12, -1.5, 1,5, 1 200, 1e3, $4 or 12%.
 _NUMERAL = re.compile(r"\s*[-+]?[$€£¥]?(?:\d+(?:[., ]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?\s?%?\s*")
@@ -66,12 +68,20 @@ def used_labels(variable: Variable) -> set[str]:
     return variable.fold(_distinct_labels, _united)
 
 
+def distinct_numbers(values: Floats) -> Floats:
+    """The distinct values, unless they are too many for levels, as the first few may show."""
+    values = np.asarray(values)
+    if len(values) > _FIRST_LOOK and len(pd.unique(values[:_FIRST_LOOK])) > MOST_LEVELS:
+        raise ValueError(_too_many_levels("this has more"))
+    distinct = pd.unique(values)
+    check_level_count(len(distinct))
+    return distinct
+
+
 def _distinct_labels(value: Value) -> set[str]:
     value = as_vector(value)
     if isinstance(value, np.ndarray):
-        distinct = pd.unique(np.asarray(value))
-        check_level_count(len(distinct))
-        value = marked_like(distinct, value)
+        value = marked_like(distinct_numbers(value), value)
     factor = as_labels(value)
     if len(factor.levels) > MOST_LEVELS:
         check_level_count(int(np.count_nonzero(factor.counts())))
@@ -86,10 +96,14 @@ def _united(left: set[str], right: set[str]) -> set[str]:
 
 def check_level_count(count: int, label: str = "this") -> None:
     if count > MOST_LEVELS:
-        raise ValueError(
-            f"a factor can have at most {MOST_LEVELS:,} levels, and {label} has {count:,}; "
-            "if it is an id, leave it out of the formula"
-        )
+        raise ValueError(_too_many_levels(f"{label} has {count:,}"))
+
+
+def _too_many_levels(found: str) -> str:
+    return (
+        f"a factor can have at most {MOST_LEVELS:,} levels, and {found}; if it is an id, leave it "
+        "out of the formula"
+    )
 
 
 def _merged(orders: set[tuple[str, ...]], ordered: bool) -> tuple[str, ...]:

@@ -74,6 +74,8 @@ def from_pandas(column: pd.Series, name: str) -> Value:
 
 def from_narwhals(column: Any, name: str) -> Value:
     """A column of any library that narwhals reads. Arrow memory may be a view, so it is copied."""
+    if column.implementation.is_pyarrow():  # its own conversion keeps dates and levels as they are
+        return to_value(column.to_native().to_pandas(), name)
     if not column.implementation.is_polars():
         return to_value(column.to_pandas(), name)
     # polars gives pandas columns only through pyarrow, which may not be installed.

@@ -217,7 +217,7 @@ def is_missing(value: Value) -> Mask:
     if isinstance(value, Factor):
         return value.codes < 0
     missing = np.isnan(numbers(value))
-    return missing.any(axis=0) if isinstance(value, Matrix) else missing
+    return np.logical_or.reduce(missing) if isinstance(value, Matrix) else missing
 
 
 def plain(value: Value | None) -> Any:

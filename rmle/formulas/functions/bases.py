@@ -61,8 +61,9 @@ def poly(
     *arguments: Variable, degree: int = 1, raw: bool = False, labels_: Sequence[str] = ()
 ) -> Variable:
     # R takes one number after x for the degree whatever its name, so `deg = 2` works.
-    if len(arguments) == 2 and not arguments[1].columns and len(arguments[1].value) == 1:
-        arguments, degree = arguments[:1], plain(arguments[1].value)
+    last = arguments[-1]
+    if len(arguments) == 2 and not last.columns and len(last.value) == 1:
+        arguments, degree = arguments[:1], plain(last.value)
     degree = whole_number(degree, "degree", 1, HIGHEST_DEGREE)
     variables = [column for argument in arguments for column in _columns(argument)]
     if any(len(variable.value) != len(variables[0].value) for variable in variables):

@@ -6,7 +6,7 @@ import inspect
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from rmle.conditions import listing
 from rmle.formulas.variables import Variable
@@ -44,7 +44,7 @@ def r_function(*names: str) -> Callable[[Function], Function]:
 
 
 # In a parameter's annotation: NULL is passed on, as a variable whose value is None.
-Null = None
+Null: TypeAlias = None
 
 
 class _Signature(NamedTuple):

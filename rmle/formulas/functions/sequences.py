@@ -114,13 +114,17 @@ def rep(
     checked_length(len(value) * whole_number(each, "each", 1))
     rows = np.repeat(np.arange(len(value)), each)
     if length_out is not None:
-        return constant(value[np.resize(rows, checked_length(length_out) if len(rows) else 0)])
+        return constant(value[_cycled(rows, checked_length(length_out))])
     counts = np.ones(1) if times is None else np.floor(times)
     if len(counts) not in (1, len(rows)) or not (counts >= 0).all():
         raise ValueError(f"'times' must be one count, or one for each of the {len(rows)} values")
     total = checked_length(counts.sum() * (len(rows) if len(counts) == 1 else 1))
-    rows = np.resize(rows, total) if len(counts) == 1 else np.repeat(rows, counts.astype(int))
+    rows = _cycled(rows, total) if len(counts) == 1 else np.repeat(rows, counts.astype(int))
     return constant(value[rows])
+
+
+def _cycled(rows: Integers, length: int) -> Integers:
+    return np.tile(rows, -(-length // len(rows)))[:length] if len(rows) else rows
 
 
 @r_function("head")

@@ -77,7 +77,9 @@ _LOCATIONS = frozenset({"max", "mean", "median", "min", "range"})
 
 def _result(found: Any, missing: bool = False, like: Variable | None = None) -> Variable:
     values = np.array(found, dtype=float, ndmin=1)
-    return constant(marked_like(values * np.nan if missing else values, like and like.value))
+    return constant(
+        marked_like(values * np.nan if missing else values, like.value if like else None)
+    )
 
 
 def _enter(name: str, summarise: Callable[[Variable], Any]) -> None:

@@ -1,0 +1,176 @@
+"""Where names come from, the caller's functions, new data and the wording of errors."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rmle import coef, fitted, lm, model_matrix, predict, residuals, update
+from rmle.conditions import FormulaError, RWarning
+
+RNG = np.random.default_rng(8)
+D = pd.DataFrame(
+    {
+        "y": RNG.normal(size=30),
+        "x": RNG.normal(size=30),
+        "income": RNG.uniform(1, 9, 30),
+        "g": list("abc") * 10,
+    }
+)
+
+
+def columns(formula, data=D, **env):
+    return model_matrix(f"~ 0 + {formula}", data, env=env).to_numpy()
+
+
+def test_the_data_come_before_the_callers_variables():
+    x, power, my_shift = "not this", 3, 2  # noqa: F841
+    np.testing.assert_allclose(
+        model_matrix("~ 0 + I(x^power + my.shift)", D), D[["x"]].to_numpy() ** 3 + 2
+    )
+
+
+@pytest.mark.parametrize(
+    "term", ["D$x", "D[['x']]", "D[, 'x']", "D[, 2]", "D[[2]]", "D$x[1:nrow(D)]", "box$frame$x"]
+)
+def test_a_column_of_the_callers_frame(term):
+    np.testing.assert_array_equal(columns(term, None, D=D, box={"frame": D}), D[["x"]])
+
+
+def test_several_columns_of_a_frame_are_a_matrix():
+    matrix = model_matrix("~ 0 + as.matrix(D[, c('x', 'income')])")
+    assert matrix.columns[1] == 'as.matrix(D[, c("x", "income")])income'
+    with pytest.raises(FormulaError, match="only numbers, unlike its column 'g'"):
+        model_matrix("~ D")
+
+
+def test_results_of_another_fit_are_variables_and_the_fit_is_not_kept():
+    first = lm("y ~ x + g", D)
+    second = lm(
+        "I(resid(first)^2) ~ fitted(first) + I(first$fitted.values^2)", env={"first": first}
+    )
+    by_hand = {"u": residuals(first) ** 2, "f": fitted(first)}
+    np.testing.assert_allclose(coef(second), coef(lm("u ~ f + I(f^2)", by_hand)))
+    saved = pickle.dumps(second)
+    assert b"y ~ x + g" not in saved
+    assert len(coef(update(pickle.loads(saved), ". ~ fitted(first)", env={}))) == 2
+
+
+@pytest.mark.parametrize(
+    "term",
+    ["secret", "np.log(x)", "D$x", "D[['x']]", "touch(x)", "print(x)", "base::touch(x)", "nrow(D)"],
+)
+def test_an_empty_env_reaches_nothing_of_the_callers(term):
+    secret, touched = np.ones(30), []  # noqa: F841
+    touch = touched.append  # noqa: F841
+    with pytest.raises(FormulaError, match=r"not found|could not find"):
+        lm(f"y ~ {term}", D, env={})
+    assert not touched
+
+
+@pytest.mark.parametrize("term", ["m$`_call`", "m$.call", "m.__class__(x)", "`np._core.abs`(x)"])
+def test_private_attributes_are_never_reached(term):
+    with pytest.raises(FormulaError, match=r"no component|could not find"):
+        lm(f"y ~ {term}", D, env={"m": lm("y ~ x", D), "np": np})
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "I(x - mean(x))",
+        "I(x / sd(x) - x[1])",
+        "I(x > sort(x)[10])",
+        "cut(x, 3)",
+        "cut(x, quantile(x), include.lowest = TRUE)",
+        "c(scale(x))",
+        "ave(x, g)",
+        "as.numeric(reorder(g, x))",
+        "as.numeric(factor(g))",
+        "rates[factor(g)]",
+        "I(x - np.mean(x))",
+        "np.digitize(x, rates)",
+        "shifted(x, settings)",
+    ],
+)
+def test_a_prediction_does_not_depend_on_the_other_new_rows(term):
+    env = {
+        "np": np,
+        "rates": np.array([-0.5, 0.1, 0.7]),
+        "settings": {"by": 2},
+        "shifted": lambda x, settings: x + settings["by"],
+    }
+    model = lm(f"y ~ {term}", D, env=env)
+    for rows in ([4], [20, 2]):
+        np.testing.assert_allclose(predict(model, D.iloc[rows]), fitted(model).iloc[rows])
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x - x.mean(),
+        lambda x: np.minimum(x, np.quantile(x, 0.99)),
+        lambda x: np.roll(x, 1),
+        lambda x: pd.Series(x).rank(),
+        lambda x: pd.qcut(x, 3),
+        np.cumsum,
+    ],
+)
+def test_a_function_of_the_other_rows_is_fitted_but_not_predicted(function):
+    model = lm("y ~ mine(x)", D, env={"mine": function})
+    with pytest.raises(ValueError, match=r"mine\(\) for a row depends on the other rows"):
+        predict(model, D[:5])
+
+
+def test_a_dependence_that_only_the_new_rows_show_is_refused_too():
+    model = lm("y ~ fill(x)", D, env={"fill": lambda x: pd.Series(x).fillna(pd.Series(x).mean())})
+    np.testing.assert_allclose(predict(model, D[:5]), fitted(model)[:5])
+    with pytest.raises(ValueError, match=r"fill\(\) for a row depends on the other rows"):
+        predict(model, {"x": [1, None, 5]})
+
+
+def test_a_function_cannot_change_the_data():
+    def double(x):
+        x *= 2
+        return x
+
+    np.testing.assert_array_equal(columns("double(x) + x", double=double), D[["x", "x"]] * [2, 1])
+
+
+@pytest.mark.parametrize(
+    ("term", "message", "marked"),
+    [
+        ("log(incme)", "object 'incme' not found. Did you mean 'income'?", "incme"),
+        ("Income", "object 'Income' not found. Did you mean 'income'?", "Income"),
+        ("sqr(x)", "could not find function \"sqr\". Did you mean 'sqrt'?", "sqr(x)"),
+        ("Incom(x)", "Did you mean 'Income'?", "Incom(x)"),
+        ("np.log(x)", "Did you mean 'log'?", "np.log(x)"),
+        ("lag(x)", "dplyr::lag(x) does", "lag(x)"),
+        ("I(x - mean(x, 0.1))", "and 'na.rm' by name", "mean(x, 0.1)"),
+        ("I(1 + log(g))", "this is text with the value 'a'", "log(g)"),
+        ("ns(x, df = 2.5)", "'df' must be one whole number, not 2.5", "ns(x, df = 2.5)"),
+        ("cut(x, 3, rigt = F)", "does not support 'rigt'", "cut(x, 3, rigt = F)"),
+        ("I(D$incom)", "'D' has no column 'incom'. Did you mean 'income'?", "D$incom"),
+        ("I(Income(x))", "Income() raised ZeroDivisionError", "Income(x)"),
+        ("grepl('(a+)+$', g)", "is not supported", "grepl('(a+)+$', g)"),
+    ],
+)
+def test_an_error_marks_its_place_and_gives_a_way_out(term, message, marked):
+    with pytest.raises(FormulaError) as caught:
+        lm(f"y ~ x + {term}", D, env={"Income": lambda x: 1 / 0, "D": D})
+    problem, shown, marks = str(caught.value).split("\n")
+    assert message in problem
+    assert shown[marks.index("^") : len(marks)] == marked
+
+
+def test_a_new_level_is_an_error_and_a_missing_one_is_missing():
+    model = lm("y ~ factor(g)", D)
+    assert np.isnan(predict(model, {"g": [None, "a"]})).tolist() == [True, False]
+    with pytest.raises(ValueError, match="new level 'z'"):
+        predict(model, {"g": ["z"]})
+
+
+def test_contrasts_go_with_the_levels_that_are_dropped():
+    with pytest.warns(RWarning, match=r"contrasts dropped from factor C\(factor\(g\), sum\)"):
+        model = lm("y ~ C(factor(g), sum)", D, subset="g != 'a'")
+    assert coef(model).index[1] == "C(factor(g), sum)c"
