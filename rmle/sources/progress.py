@@ -133,7 +133,7 @@ def ticking() -> Iterator[None]:
 
 def print_above(text: str) -> None:
     """`print`, for a trace whose lines must not run into the bar."""
-    bar = _thread.outermost and _thread.outermost._bar
+    bar = _thread.outermost._bar if _thread.outermost else None
     if bar is None:
         print(text)
     else:

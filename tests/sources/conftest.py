@@ -1,10 +1,18 @@
 """Data, and the ways of splitting them, that the tests of streamed sources share."""
 
+import io
 from itertools import pairwise
 
+import cloudpickle
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+
+from rmle import AIC, coef, summary, vcov
+from rmle.formulas.frame import Frame
+from rmle.sources.dask_frames import _Job
+from rmle.sources.source import Source
 
 
 @pytest.fixture(scope="session")
@@ -51,9 +59,23 @@ def as_parquet(tmp_path_factory):
 
 
 @pytest.fixture
-def as_dask():
-    import dask.dataframe as dd
+def light_tasks(monkeypatch):
+    """Fails a test in which a task for a cluster would carry a whole source or frame with it."""
 
+    class Watchful(cloudpickle.Pickler):
+        def reducer_override(self, held):
+            assert not isinstance(held, (Source, Frame))
+            return super().reducer_override(held)
+
+    def checked(job, function, original=_Job.__init__):
+        Watchful(io.BytesIO()).dump(function)
+        original(job, function)
+
+    monkeypatch.setattr(_Job, "__init__", checked)
+
+
+@pytest.fixture
+def as_dask(light_tasks):
     def split(frame, cuts=()):
         pieces = [frame.iloc[start:stop] for start, stop in pairwise([0, *cuts, len(frame)])]
         return dd.from_map(pd.DataFrame.copy, pieces, meta=frame.iloc[:0], enforce_metadata=False)
@@ -70,8 +92,6 @@ def streamed(request):
 
 @pytest.fixture
 def assert_same_fit():
-    from rmle import AIC, coef, summary, vcov
-
     def check(fit, expected):
         pd.testing.assert_series_equal(coef(fit), coef(expected), rtol=1e-7, atol=1e-10)
         pd.testing.assert_frame_equal(vcov(fit), vcov(expected), rtol=1e-7, atol=1e-12)

@@ -47,6 +47,14 @@ def test_any_partitioning(claims, streamed, assert_same_fit, seed):
     assert_same_fit(fit, glm(formula, "poisson", claims))
 
 
+def test_a_large_factor_that_is_held_as_codes(claims, streamed, assert_same_fit):
+    many = pd.concat([claims] * 10, ignore_index=True).sort_values("firm", ignore_index=True)
+    formula = "y ~ gappy * region + factor(firm) + I(firm > 9)"
+    fit = glm(formula, "poisson", streamed(many, [1, 3000]))
+    assert fit.observations.layout.slots
+    assert_same_fit(fit, glm(formula, "poisson", many))
+
+
 def test_a_fit_so_small_that_its_residuals_are_listed(claims, streamed, assert_same_fit):
     fits = [lm("cost ~ x", data, subset="z < 1.06") for data in (streamed(claims), claims)]
     assert 0 < fits[1].df_residual <= 5

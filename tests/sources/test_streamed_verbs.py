@@ -1,34 +1,12 @@
 """What is asked of a fit afterwards takes further passes, and gives the answers of memory."""
 
-import io
-
-import cloudpickle
 import pandas as pd
 import pytest
 
 import rmle
 from rmle import glm, lm
-from rmle.formulas.frame import Frame
-from rmle.sources.dask_frames import _Job
-from rmle.sources.source import Source
 
 FORMULA = "y ~ gappy + flag + region + offset(log(z))"
-
-
-@pytest.fixture
-def light_tasks(monkeypatch):
-    """Fails a test in which a task for a cluster would carry a whole source or frame with it."""
-
-    class Watchful(cloudpickle.Pickler):
-        def reducer_override(self, held):
-            assert not isinstance(held, (Source, Frame))
-            return super().reducer_override(held)
-
-    def checked(job, function, original=_Job.__init__):
-        Watchful(io.BytesIO()).dump(function)
-        original(job, function)
-
-    monkeypatch.setattr(_Job, "__init__", checked)
 
 
 def table(result):
@@ -56,7 +34,7 @@ VERBS = {
 
 
 @pytest.mark.parametrize("verb", VERBS.values(), ids=VERBS)
-def test_glm(claims, streamed, verb, light_tasks):
+def test_glm(claims, streamed, verb):
     fit, expected = (
         glm(FORMULA, "poisson", data, weights="w + 1", subset="k != 0")
         for data in (streamed(claims, [0, 570]), claims)
@@ -64,7 +42,7 @@ def test_glm(claims, streamed, verb, light_tasks):
     pd.testing.assert_frame_equal(table(verb(fit)), table(verb(expected)), rtol=1e-6)
 
 
-def test_lm(claims, streamed, light_tasks):
+def test_lm(claims, streamed):
     fit, expected = (lm("cost ~ gappy * flag", data) for data in (streamed(claims), claims))
     for verb in (rmle.anova, rmle.drop1, rmle.confint):
         assert str(verb(fit)) == str(verb(expected))
@@ -72,7 +50,7 @@ def test_lm(claims, streamed, light_tasks):
     pd.testing.assert_frame_equal(table(found), due)
 
 
-def test_a_negative_binomial(claims, streamed, assert_same_fit, light_tasks):
+def test_a_negative_binomial(claims, streamed, assert_same_fit):
     formula = "round(cost) ~ x + region"
     assert_same_fit(rmle.glm_nb(formula, streamed(claims, [570])), rmle.glm_nb(formula, claims))
 
