@@ -15,8 +15,8 @@ from rmle.trees.splitting import Candidates
 from rmle.trees.surrogates import SurrogateSearch
 from rmle.trees.training import Training, subset
 
-# An improvement this small beside the largest so far is rounding error.
-_NEGLIGIBLE = 1e-10
+# A gain this small beside the scale of its node is rounding error.
+_NEGLIGIBLE = 1e-12
 
 
 class _Branch(NamedTuple):
@@ -56,41 +56,32 @@ class _Grower:
         self.reached = np.ones(data.x.shape[1] * for_display, dtype=np.int64)
         self._sides = np.zeros(data.x.shape[1], dtype=np.int8)
         self._weighs = None if data.weights is None or data.weights.all() else data.weights > 0
-        self._largest_improvement = 0.0
 
     def grow(self, root: Node, order: Integers, held: Integers) -> Node:
-        return self._grow(root, lambda: order, held, root.risk).node.pruned(self._cost)
+        return self._grow(root, lambda: order, held).node.pruned(self._cost)
 
-    def _grow(
-        self, leaf: Node, get_order: Callable[[], Integers], held: Integers, ceiling: float
-    ) -> _Branch:
-        """Grow `leaf`, whose complexity is taken to be at most `ceiling`.
-
-        `held` includes every held-out row that can reach it.
-        """
+    def _grow(self, leaf: Node, get_order: Callable[[], Integers], held: Integers) -> _Branch:
+        """Grow `leaf`. `held` includes every held-out row that can reach it."""
         control, cost = self.control, self._cost
-        bound = min(leaf.risk, ceiling)
-        if leaf.n < control.minsplit or bound <= cost or leaf.depth >= control.maxdepth:
+        # No branch can remove more risk than its root has.
+        if leaf.n < control.minsplit or leaf.risk <= cost or leaf.depth >= control.maxdepth:
             return _Branch(replace(leaf, complexity=cost), leaf.risk)
         order = get_order()
-        primaries = self._primaries(order, leaf.risk)
+        primaries = self._primaries(order, leaf)
         if not primaries:
             return _Branch(replace(leaf, complexity=cost), leaf.risk)
         held_sides = primaries[0].sides(self.data.x, held)
         surrogates, majority = self._divide(order, primaries[0], not held_sides.all())
         sides = self._sides.take(order)
 
-        def grow_child(number: int, side: int, bound: float) -> _Branch:
+        def grow_child(number: int, side: int) -> _Branch:
             rows = order[0].compress(sides[0] == side)
             if self._for_display:
                 self.reached[rows] = number
             child, arriving = _leaf(self.data, number, rows), held.compress(held_sides != -side)
-            return self._grow(child, lambda: subset(order, sides == side), arriving, bound - cost)
+            return self._grow(child, lambda: subset(order, sides == side), arriving)
 
-        left = grow_child(2 * leaf.number, LEFT, bound)
-        # Even if the right side had no risk at all, the split would be worth no more than this.
-        bound = max((leaf.risk - left.risk) / (left.splits + 1), leaf.risk - left.node.risk)
-        right = grow_child(2 * leaf.number + 1, RIGHT, min(bound, ceiling))
+        left, right = grow_child(2 * leaf.number, LEFT), grow_child(2 * leaf.number + 1, RIGHT)
         complexity, risk, splits = _weakest_link(leaf.risk, left, right)
         if complexity <= cost:
             return _Branch(replace(leaf, complexity=complexity), leaf.risk)
@@ -104,15 +95,16 @@ class _Grower:
         )
         return _Branch(node, risk, splits)
 
-    def _primaries(self, order: Integers, risk: float) -> tuple[Split, ...]:
+    def _primaries(self, order: Integers, leaf: Node) -> tuple[Split, ...]:
         """The best splits, one for each variable at most. The earlier variable wins a tie."""
         if self._weighs is not None:
             order = subset(order, self._weighs.take(order))
         candidates = Candidates(self.data, order, self.control.minbucket)
-        improvements = self.data.response.improvement(np.fmax(candidates.gains, 0), risk)
-        largest = np.maximum(np.maximum.accumulate(improvements), self._largest_improvement)
-        self._largest_improvement = largest[-1]
-        real = np.flatnonzero(improvements > largest * _NEGLIGIBLE)
+        gains = np.fmax(candidates.gains, 0)
+        # R reports a regression's gain as a share of the node's sum of squares.
+        is_regression = leaf.class_weights is None
+        improvements = gains / leaf.risk if is_regression else gains
+        real = np.flatnonzero(improvements > _NEGLIGIBLE * (1 if is_regression else leaf.weight))
         merits = improvements / self.data.costs
         wanted = 1 + self.control.maxcompete * self._for_display
         ranked = real[np.argsort(-merits[real], kind="stable")[:wanted]]
@@ -146,6 +138,8 @@ class _Grower:
 def _weakest_link(risk: float, left: _Branch, right: _Branch) -> tuple[float, float, int]:
     """A node's fall in risk per split, once each child that is worth less has collapsed.
 
+    This is the weakest link of Breiman, Friedman, Olshen and Stone, but only a whole child can
+    collapse, not a part of one: so R's `frame$complexity` shows, and its tables depend on it.
     Also returns the risk and the number of splits that then remain.
     """
     branches = [left, right] if left.node.complexity < right.node.complexity else [right, left]

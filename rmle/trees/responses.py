@@ -45,10 +45,6 @@ class Regression:
         score += square
         return score, 0.0
 
-    def improvement(self, gain: Floats, risk: float) -> Floats:
-        """A gain in score as R reports it: the share of the node's sum of squares."""
-        return gain / risk
-
     def level_keys(self, levels: Levels) -> Floats:
         """What to sort a factor's levels by, so that the best split is between two neighbours."""
         deviations = self._deviations(levels.rows, levels.weights)
@@ -138,9 +134,6 @@ class Classification:
             share *= 1 - share
         share *= weight
         return share
-
-    def improvement(self, gain: Floats, risk: float) -> Floats:
-        return gain
 
     def level_keys(self, levels: Levels) -> Floats:
         y = self.y.take(levels.rows)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rmle.arrays import Floats, Integers
 from rmle.trees.nodes import LEFT, NEITHER, RIGHT, Sides, Split
-from rmle.trees.sweeps import remainder, total
+from rmle.trees.sweeps import total
 from rmle.trees.training import Training
 
 # A surrogate must beat "go with the majority" by more than rounding.
@@ -89,11 +89,9 @@ class SurrogateSearch:
 
 def _weights_agreeing(targets: Sides, weights: Floats) -> tuple[Floats, ...]:
     """The weight bound left and right, and what agrees if all below a cut go left, or right."""
-    lefts, rights = weights * (targets == LEFT), weights * (targets == RIGHT)
-    # Summed from the top, equally good surrogates come out in R's order.
-    left, right = total(lefts[:, ::-1]), total(rights[:, ::-1])
-    below_left = lefts.cumsum(axis=1) + remainder(right, rights)
-    return left, right, below_left, rights.cumsum(axis=1) + remainder(left, lefts)
+    lefts, rights = ((weights * (targets == side)).cumsum(axis=1) for side in (LEFT, RIGHT))
+    left, right = lefts[:, -1:], rights[:, -1:]
+    return left, right, lefts + (right - rights), rights + (left - lefts)
 
 
 def _counts_agreeing(targets: Sides, placed: Integers) -> tuple[NDArray[Any], ...]:

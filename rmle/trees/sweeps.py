@@ -1,8 +1,7 @@
 """Running totals on the two sides of every candidate split.
 
 A sweep starts with all rows on the far side and moves them across a step at a time. Sums run in
-the order of the steps, never pairwise: splits that tie on paper are told apart by rounding, and
-this is the rounding that R's answers show.
+the order of the steps, so that their rounding, which settles ties, is the same on any machine.
 """
 
 from __future__ import annotations
@@ -20,13 +19,6 @@ def total(amounts: NDArray[Any]) -> Floats:
     """The sum along the last axis, taken in order. That axis is kept, with length one."""
     # numpy adds pairwise but has to subtract in order, at six times the speed of `cumsum`.
     return 0.0 - np.subtract.reduce(amounts, -1, np.float64, keepdims=True, initial=0.0)
-
-
-def remainder(whole: Floats, steps: Floats) -> Floats:
-    """What is left of `whole` after each of `steps` is taken away in turn."""
-    rest = -steps
-    rest[..., :1] += whole
-    return rest.cumsum(axis=-1, out=rest)
 
 
 class Sweep(Protocol):
@@ -63,8 +55,6 @@ class Cuts:
             near = amounts.cumsum(axis=-1, dtype=np.int32).astype(np.float64)
         else:
             near = amounts.cumsum(axis=-1)
-            return near, remainder(near[..., -1:], np.asarray(amounts, float)), near[..., -1:]
-        # Counts are exact in any order.
         return near, near[..., -1:] - near, near[..., -1:]
 
 
@@ -112,8 +102,8 @@ class Subsets:
 
     def both(self, amounts: Floats | Mask | None) -> tuple[Floats, Floats, Floats]:
         whole = total(self.levels.counts if amounts is None else amounts)
-        steps = self._steps(amounts)
-        return steps.cumsum(), remainder(whole, steps), whole
+        near = self._steps(amounts).cumsum()
+        return near, whole - near, whole
 
     def _steps(self, amounts: Floats | Mask | None) -> Floats:
         by_level = self.levels.sums(amounts)

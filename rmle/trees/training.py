@@ -11,7 +11,6 @@ import numpy as np
 
 from rmle.arrays import Floats, Integers, Mask
 from rmle.trees.responses import Response
-from rmle.trees.sorting import sort_rows
 
 # Variables are swept together up to this many values, so that the work stays in the cache.
 _BLOCK = 16_384
@@ -112,6 +111,17 @@ class Training:
         middle = below / 2 + above / 2
         # Between neighbouring floats the middle rounds to one of them, and `x < cut` must hold.
         return middle if middle > below else above
+
+
+def sort_rows(values: Floats) -> tuple[Integers, Integers]:
+    """The rows by value, the missing last, and each row's rank among the distinct values."""
+    n, order = len(values), values.argsort()
+    ordered = values.take(order)
+    rises = (ordered[:-1] != ordered[1:]) & ~np.isnan(ordered[:-1])
+    ordered_ranks, ranks = np.concatenate([[0], rises.cumsum()]), np.empty(n, np.intp)
+    ranks[order] = ordered_ranks
+    # Ties keep the order of the data. Two plain sorts are several times as fast as a stable one.
+    return order if rises.all() else np.sort(ordered_ranks * n + order) % n, ranks
 
 
 def subset(order: Integers, kept: Mask) -> Integers:

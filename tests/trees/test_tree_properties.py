@@ -21,7 +21,7 @@ from rmle import (
     summary,
     update,
 )
-from rmle.trees import sorting, splitting, training
+from rmle.trees import splitting, training
 
 REGRESSION, CLASSES = "y ~ x + z + soil", "kind ~ x + z + soil"
 STUMP = {"maxdepth": 1, "minsplit": 2, "minbucket": 1, "cp": -1, "xval": 0}
@@ -70,43 +70,11 @@ def test_the_size_of_a_block_does_not_matter(plants, model, monkeypatch):
     assert str(summary(rpart(model, plants, xval=folds))) == together
 
 
-def test_ties_are_in_the_order_that_r_hands_to_a_splitting_function():
-    values = [3, 5, 1, 1, 5, 3, 4, 4, 1, 1, 4, 2, 3, 2, 3, 2, 1, 1, 5, 1, 3, 2, 4, 3, 2]
-    order = [
-        2,
-        3,
-        16,
-        19,
-        17,
-        8,
-        9,
-        24,
-        15,
-        21,
-        11,
-        13,
-        5,
-        23,
-        14,
-        12,
-        20,
-        0,
-        10,
-        7,
-        6,
-        22,
-        18,
-        4,
-        1,
-    ]
-    assert sorting.sort_rows(np.array(values, dtype=float))[0].tolist() == order
-
-
 @pytest.mark.parametrize("n", [1, 300, 6000])
 def test_rows_are_sorted_with_the_missing_last(n):
     values = np.random.default_rng(n).choice([np.nan, -1, 0, 0.5, 2], n)
-    order, ranks = sorting.sort_rows(values)
-    assert sorted(order) == list(range(n))
+    order, ranks = training.sort_rows(values)
+    assert order.tolist() == values.argsort(kind="stable").tolist()
     assert_allclose(values[order], np.sort(values))
     assert ranks.tolist() == np.unique(values, return_inverse=True)[1].tolist()
 
