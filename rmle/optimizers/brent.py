@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rmle.optimizers.problem import EPSILON
 
@@ -21,45 +22,46 @@ class Root:
     converged: bool = True
 
 
+class _Point(NamedTuple):
+    x: float
+    y: float
+
+
 def brent_minimum(
     f: Callable[[float], float], lower: float, upper: float, tol: float = EPSILON**0.25
 ) -> float:
     """Where `f` is least, by golden sections and parabolas through the three best points."""
-    best = second = third = lower + GOLDEN_SECTION * (upper - lower)
-    f_best = f_second = f_third = f(best)
-    step = earlier_step = 0.0
+    first = lower + GOLDEN_SECTION * (upper - lower)
+    # The lowest distinct points so far, the best first.
+    leaders = [_Point(first, f(first))]
+    step = allowance = 0.0
     while True:
-        middle = (lower + upper) * 0.5
-        least_step = math.sqrt(EPSILON) * abs(best) + tol / 3.0
-        if abs(best - middle) <= 2 * least_step - (upper - lower) * 0.5:
-            return best
-        p = q = limit = 0.0
-        if abs(earlier_step) > least_step:
-            r = (best - second) * (f_best - f_third)
-            q = (best - third) * (f_best - f_second)
-            p = (best - third) * q - (best - second) * r
-            q = (q - r) * 2.0
-            p, q = (-p, q) if q > 0 else (p, -q)
-            limit, earlier_step = earlier_step, step
-        if abs(p) < abs(q * 0.5 * limit) and q * (lower - best) < p < q * (upper - best):
-            step = p / q
-            if min(best + step - lower, upper - (best + step)) < 2 * least_step:
-                step = least_step if best < middle else -least_step
+        best = leaders[0]
+        far_end = upper if best.x < (lower + upper) / 2 else lower
+        resolution = math.sqrt(EPSILON) * abs(best.x) + tol / 3
+        if abs(far_end - best.x) <= 2 * resolution:
+            return best.x
+        # A parabola is trusted only while its steps are under half of the one before last.
+        jump = _step_to_vertex(*leaders) if len(leaders) == 3 else math.nan
+        if allowance > max(resolution, 2 * abs(jump)) > abs(jump) and lower < best.x + jump < upper:
+            crowded = min(best.x + jump - lower, upper - (best.x + jump)) < 2 * resolution
+            allowance = abs(step)
+            step = math.copysign(resolution, far_end - best.x) if crowded else jump
         else:
-            earlier_step = (upper if best < middle else lower) - best
-            step = GOLDEN_SECTION * earlier_step
-        trial = best + max(step, least_step) if step > 0 else best + min(step, -least_step)
-        f_trial = f(trial)
-        if f_trial <= f_best:
-            lower, upper = (lower, best) if trial < best else (best, upper)
-            third, second, best = second, best, trial
-            f_third, f_second, f_best = f_second, f_best, f_trial
-            continue
-        lower, upper = (trial, upper) if trial < best else (lower, trial)
-        if f_trial <= f_second or second == best:
-            third, second, f_third, f_second = second, trial, f_second, f_trial
-        elif f_trial <= f_third or third in (best, second):
-            third, f_third = trial, f_trial
+            allowance, step = abs(far_end - best.x), GOLDEN_SECTION * (far_end - best.x)
+        x = best.x + (1 if step > 0 else -1) * max(abs(step), resolution)
+        trial = _Point(x, f(x))
+        leaders = sorted([trial, *leaders], key=lambda point: point.y)[:3]
+        loser = best if leaders[0] is trial else trial
+        lower, upper = (loser.x, upper) if loser.x < leaders[0].x else (lower, loser.x)
+
+
+def _step_to_vertex(best: _Point, second: _Point, third: _Point) -> float:
+    """How far from `best` the parabola through three points turns; NaN if they are in line."""
+    near, far = second.x - best.x, third.x - best.x
+    near_part, far_part = near * (third.y - best.y), far * (second.y - best.y)
+    bend = 2 * (near_part - far_part)
+    return (near * near_part - far * far_part) / bend if bend else math.nan
 
 
 def brent_root(
@@ -71,43 +73,40 @@ def brent_root(
 ) -> Root:
     """A root between `ends`, where `f` has `values` of opposite signs.
 
-    In Brent's notation, `b` is the best point, `a` the one before, and `c` has the other sign.
+    The root stays between the `best` point and one `across` from it. A step follows the inverse
+    interpolation of the latest points where that is safe, and otherwise halves the bracket.
     """
-    (a, b), (fa, fb) = ends, values
-    if fa == 0 or fb == 0:
-        return Root(a if fa == 0 else b, 0, 0.0)
-    c, fc = a, fa
+    across, best = map(_Point, ends, values)
+    if 0 in values:
+        return Root(ends[values.index(0)], 0, 0.0)
+    previous = across
     for iteration in range(maxiter + 1):
-        last_step = b - a
-        if abs(fc) < abs(fb):
-            a, b, c, fa, fb, fc = b, c, b, fb, fc, fb
-        least_step = 2 * EPSILON * abs(b) + tol / 2
-        step = (c - b) / 2
-        if abs(step) <= least_step or fb == 0:
-            return Root(b, iteration, abs(c - b))
-        if abs(last_step) >= least_step and abs(fa) > abs(fb):
-            p, q = _interpolation(a, b, c, fa, fb, fc)
-            if p < 0.75 * (c - b) * q - abs(least_step * q) / 2 and p < abs(last_step * q / 2):
-                step = p / q
-        if abs(step) < least_step:
-            step = least_step if step > 0 else -least_step
-        a, fa = b, fb
-        b += step
-        fb = f(b)
-        if (fb > 0 and fc > 0) or (fb < 0 and fc < 0):
-            c, fc = a, fa
-    return Root(b, maxiter, abs(c - b), converged=False)
+        stride = abs(best.x - previous.x)
+        if abs(across.y) < abs(best.y):
+            previous, best, across = best, across, best
+        width, resolution = across.x - best.x, 2 * EPSILON * abs(best.x) + tol / 2
+        if abs(width) <= 2 * resolution or best.y == 0:
+            return Root(best.x, iteration, abs(width))
+        improving = stride >= resolution and abs(best.y) < abs(previous.y)
+        step = _step_to_zero(best, previous, across) if improving else math.nan
+        # It must stay in the nearer three quarters of the bracket, and the steps must be shrinking.
+        if not (
+            step * width >= 0 and abs(step) < min(0.75 * abs(width) - resolution / 2, stride / 2)
+        ):
+            step = width / 2
+        x = best.x + math.copysign(max(abs(step), resolution), width)
+        previous, best = best, _Point(x, f(x))
+        if best.y and (best.y > 0) == (across.y > 0):
+            across = previous
+    return Root(best.x, maxiter, abs(across.x - best.x), converged=False)
 
 
-def _interpolation(
-    a: float, b: float, c: float, fa: float, fb: float, fc: float
-) -> tuple[float, float]:
-    """The secant or inverse quadratic step from `b`, as a fraction whose top is not negative."""
-    s = fb / fa
-    if a == c:
-        p, q = (c - b) * s, 1.0 - s
-    else:
-        q, r = fa / fc, fb / fc
-        p = s * ((c - b) * q * (q - r) - (b - a) * (r - 1.0))
-        q = (q - 1.0) * (r - 1.0) * (s - 1.0)
-    return (p, -q) if p > 0 else (-p, q)
+def _step_to_zero(best: _Point, *others: _Point) -> float:
+    """How far from `best` the Lagrange polynomial for x in terms of y puts y = 0."""
+    nodes = dict.fromkeys([best, *others])
+    if len({node.y for node in nodes}) < len(nodes):
+        return math.nan
+    return sum(
+        (node.x - best.x) * math.prod(o.y / (o.y - node.y) for o in nodes if o != node)
+        for node in nodes
+    )

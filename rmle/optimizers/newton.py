@@ -220,8 +220,10 @@ def _interpolate(
     a = 3 * spread * (excess * weight - old_excess * old_weight)
     b = spread * (old_excess * share * old_weight - excess * old_share * weight)
     discriminant = b * b - a * slope
-    sign = 1.0 if (discriminant > b * b) == (a >= 0) else -1.0
-    return min((-b + sign * np.sqrt(discriminant)) / a, share * 0.5)
+    if discriminant == b * b:
+        # The rise is so steep that the slope is lost in rounding. R's iterates then back right off.
+        return 0.0
+    return min((np.sqrt(discriminant) - b) / a, share * 0.5)
 
 
 def _secant_update(factor: Factor, before: Iterate, here: Iterate, noise: float) -> None:

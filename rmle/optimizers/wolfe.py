@@ -74,36 +74,35 @@ def _next_step(
 ) -> float:
     """The paper's four cases, by whether the value rose and how the slope changed."""
     gap = trial.step - best.step
+    cubic, outermost = _cubic_minimum(best, trial), high if gap > 0 else low
+
+    def from_trial(step: float) -> float:
+        return abs(step - trial.step)
+
     if trial.value > best.value:
-        cubic = best.step + _cubic_fraction(best, trial) * gap
-        quadratic = (
-            best.step + best.slope / ((best.value - trial.value) / gap + best.slope) / 2 * gap
-        )
+        bend = (trial.value - best.value) / gap - best.slope
+        quadratic = best.step - best.slope * gap / (2 * bend)
         nearer = abs(cubic - best.step) < abs(quadratic - best.step)
-        return cubic if nearer else cubic + (quadratic - cubic) / 2
-    fraction = _cubic_fraction(trial, best)
-    cubic = trial.step - fraction * gap
+        return cubic if nearer else (cubic + quadratic) / 2
     secant = trial.step - trial.slope / (trial.slope - best.slope) * gap
     if trial.slope * np.sign(best.slope) < 0:
-        return cubic if abs(cubic - trial.step) > abs(secant - trial.step) else secant
-    outermost = high if gap > 0 else low
-    if abs(trial.slope) < abs(best.slope):
-        cubic = cubic if fraction < 0 else outermost
-        if not bracketed:
-            farther = cubic if abs(cubic - trial.step) > abs(secant - trial.step) else secant
-            return max(low, min(high, farther))
-        step = cubic if abs(cubic - trial.step) < abs(secant - trial.step) else secant
-        limit = trial.step + 0.66 * (other.step - trial.step)
-        return min(limit, step) if gap > 0 else max(limit, step)
-    if bracketed:
-        return trial.step + _cubic_fraction(trial, other) * (other.step - trial.step)
-    return outermost
+        return max(secant, cubic, key=from_trial)
+    if abs(trial.slope) >= abs(best.slope):
+        return _cubic_minimum(other, trial) if bracketed else outermost
+    beyond = cubic if (cubic - trial.step) * gap > 0 else outermost
+    if not bracketed:
+        return max(low, min(high, max(secant, beyond, key=from_trial)))
+    limit = trial.step + 0.66 * (other.step - trial.step)
+    return min(secant, beyond, limit, key=from_trial)
 
 
-def _cubic_fraction(a: Trial, b: Trial) -> float:
-    """How far from `a` towards `b` their cubic has its minimum; NaN if it has none."""
-    theta = 3 * (a.value - b.value) / (b.step - a.step) + a.slope + b.slope
-    size = max(abs(theta), abs(a.slope), abs(b.slope))
-    gamma = size * np.sqrt((theta / size) ** 2 - a.slope / size * (b.slope / size))
-    gamma = -gamma if b.step < a.step else gamma
-    return ((gamma - a.slope) + theta) / (((gamma - a.slope) + gamma) + b.slope)
+def _cubic_minimum(a: Trial, b: Trial) -> float:
+    """Where the cubic with the values and slopes of `a` and `b` has its minimum; NaN if nowhere."""
+    gap = b.step - a.step
+    # Going from `a` to `b` as t goes from 0 to 1, the slope is start + 2 linear t + square t².
+    terms = np.array([a.slope * gap, b.slope * gap, b.value - a.value])
+    start, end, rise = terms / np.abs(terms).max()
+    linear, square = 3 * rise - 2 * start - end, 3 * (start + end - 2 * rise)
+    root = np.sqrt(linear * linear - square * start)
+    # Of the two forms of the zero at which it rises, take the one that does not cancel.
+    return a.step + gap * (-start / (linear + root) if linear > 0 else (root - linear) / square)
