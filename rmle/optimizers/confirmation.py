@@ -19,6 +19,8 @@ from rmle.optimizers.problem import Control, Gradient, Objective
 
 # The fall in a negative log-likelihood over the last tenth of a standard error.
 _TENTH_OF_AN_ERROR = 0.005
+# A fall that counts in any units, as a share of the objective.
+_MATERIAL_SHARE = 5e-7
 _MOST_STEPS = 200
 # Above this many parameters a Hessian would cost more than the search that it checks.
 _MOST_FOR_NEWTON = 50
@@ -44,28 +46,27 @@ def correction(
     descent: float,
     bounds: tuple[Floats, Floats] | None = None,
     gradient: Gradient | None = None,
+    leeway: float = 0.0,
 ) -> Correction | None:
     """`None` if `x` is as good as a minimum. `descent` is how far `f` fell on the way to it.
 
-    A fall is material if it is worth a tenth of a standard error. Since `f` may be in any units,
-    so is one that is not negligible beside `f` and moves a parameter by over 1%.
+    A fall is material if it is over 5e-7 of `f`, whatever the units, and over the `leeway` that a
+    coarse method needs. A large constant in `f` would hide one, so a fall that moves a parameter
+    by over 1% need only be worth a tenth of a standard error.
     """
-    least = max(_noticeable(max(abs(value), min(descent, 1.0))), 1e-11 * abs(value)) or 1e-10
+    # Near a minimum of zero, `f` itself is no measure of what could matter.
+    share = max(_MATERIAL_SHARE * abs(value), leeway, 1e-10 * min(descent, 1.0)) or 1e-10
+    least = max(min(share, _TENTH_OF_AN_ERROR), 1e-11 * abs(value))
     walk = _Walk(f, x, value, least, bounds)
     settled = walk.by_newton() if len(x) <= _MOST_FOR_NEWTON else walk.by_memory(gradient)
     fall = value - walk.value
-    if not (np.abs(walk.x - x) > 0.01 * np.abs(x)).any():
-        least = max(_TENTH_OF_AN_ERROR, 1e-6 * abs(value))
-    elif abs(walk.value) < fall:
-        # Where the minimum is zero, any fall is large beside `f`.
-        least = max(least, _noticeable(descent))
-    if fall > least:
+    moved = (np.abs(walk.x - x) > 0.01 * np.abs(x)).any()
+    if abs(walk.value) < fall:
+        # Any fall to zero is large beside `f`, so it is measured against the whole descent.
+        share = max(share, 1e-5 * descent)
+    if fall > (max(least, min(share, _TENTH_OF_AN_ERROR)) if moved else share):
         return Correction(walk.x, walk.value, walk.steps, walk.evaluations, settled)
     return None
-
-
-def _noticeable(height: float) -> float:
-    return min(_TENTH_OF_AN_ERROR, 1e-5 * height)
 
 
 class _Walk:

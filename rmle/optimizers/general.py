@@ -102,7 +102,9 @@ def optim(
     loosened = any(getattr(settings, name) > getattr(Control, name) for name in _TOLERANCES)
     searched = len(task.start) and settings.maxit and method != "SANN"
     if found.convergence == 0 and searched and not loosened:
-        found = _confirmed(found, descent, task, bounds, math.copysign(1.0, settings.fnscale))
+        found = _confirmed(
+            found, descent, method, task, bounds, math.copysign(1.0, settings.fnscale)
+        )
     if method == "SANN":
         task = replace(task, gr=None)
     counts = [math.nan if n is None else n for n in (found.evaluations, found.gradients)]
@@ -258,7 +260,12 @@ def _brent(task: _Task, bounds: tuple[Floats, Floats] | None, control: Control) 
 
 
 def _confirmed(
-    found: Search, descent: float, task: _Task, bounds: tuple[Floats, Floats] | None, sign: float
+    found: Search,
+    descent: float,
+    method: str,
+    task: _Task,
+    bounds: tuple[Floats, Floats] | None,
+    sign: float,
 ) -> Search:
     """`found` if it is a minimum; or else the minimum beyond it, or `found` marked as a failure."""
     gr = task.gr
@@ -266,7 +273,10 @@ def _confirmed(
     # Not every method's value belongs to the very point that it returns.
     value = f(found.par)
     value = value if math.isfinite(value) else sign * found.value
-    better = correction(f, found.par, value, descent, bounds, gr and (lambda x: sign * gr(x)))
+    # A sound simplex stops within a few hundred times its tolerance, which is set by the start.
+    leeway = min(2e-6 * (abs(value) + descent), 1e-5 * abs(value)) * (method == "Nelder-Mead")
+    slopes = gr and (lambda x: sign * gr(x))
+    better = correction(f, found.par, value, descent, bounds, slopes, leeway)
     if better is None:
         return found
     if not better.settled:

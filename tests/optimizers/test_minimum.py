@@ -131,3 +131,16 @@ def test_the_check_leaves_warning_filters_as_they_were():
     before = list(warnings.filters)
     nlm(rosenbrock, [-1.2, 1], hessian=True)
     assert warnings.filters == before
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("units", [1e-9, 1e-6, 1e-3, 1e3])
+def test_success_does_not_depend_on_the_units_of_the_objective(method, units):
+    y = np.random.default_rng(2).normal(500, 30, 2000)
+    best = np.array([y.mean(), y.std()])
+    error = y.std() / np.sqrt([2000, 4000])
+    estimate, success, _ = fit_by(
+        method, lambda p: -units * dnorm(y, *p, log=True).sum(), best + [1.5, 0.3] * error
+    )
+    assert success
+    assert np.abs((estimate - best) / error).max() < 0.2
