@@ -8,6 +8,7 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rmle.arrays import Floats
 from rmle.conditions import warn
@@ -76,10 +77,11 @@ class Law:
         """The density at the first argument."""
         log = log is True or _flag("log", log)
         shortcut = self.shortcut
-        if shortcut and (operands := ready_operands(arguments, self.block)):
+        if shortcut and (ready := ready_operands(arguments, self.block)):
+            operands, index = ready
             result = shortcut(log, *operands)
             if result is not None:
-                return result
+                return result if index is None else pd.Series(result, index, copy=False)
             shortcut = None
         careful = partial(_where_defined, self._log_density if log else self._density, self.valid)
 

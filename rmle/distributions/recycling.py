@@ -57,22 +57,26 @@ def _check_order(name: str, index: pd.Index, other: pd.Index) -> None:
         )
 
 
-def ready_operands(arguments: tuple[Any, ...], longest: int) -> list[Operand] | None:
-    """The arguments, if they are a vector and then numbers or vectors that need no recycling."""
-    x = arguments[0]
-    if type(x) is not np.ndarray or x.ndim != 1 or len(x) > longest:
-        return None
-    if x.dtype is not _FLOAT and x.dtype is not _INTEGER:
-        return None
-    operands: list[Operand] = [x]
-    for value in arguments[1:]:
-        if type(value) is np.ndarray and value.dtype is _FLOAT and value.shape == x.shape:
-            operands.append(value)
-        elif isinstance(value, _SCALARS):
-            operands.append(float(value))
-        else:
+def ready_operands(arguments: tuple[Any, ...], longest: int) -> tuple[list[Operand], Any] | None:
+    """The arguments and any index, if they are a vector and then need no recycling or aligning."""
+    operands: list[Operand] = []
+    index = None
+    for value in arguments:
+        if type(value) is pd.Series:
+            if index is not None and not index.equals(value.index):
+                return None
+            index, value = value.index if index is None else index, value.values
+        if type(value) is not np.ndarray:
+            if not operands or not isinstance(value, _SCALARS):
+                return None
+            value = float(value)
+        elif operands:
+            if value.dtype is not _FLOAT or value.shape != operands[0].shape:
+                return None
+        elif value.ndim != 1 or len(value) > longest or value.dtype not in (_FLOAT, _INTEGER):
             return None
-    return operands
+        operands.append(value)
+    return operands, index
 
 
 def recycle(names: Sequence[str], arguments: Sequence[Any]) -> tuple[list[Operand], Any]:

@@ -8,6 +8,7 @@ to take over. `x` is a vector of float64 or int64; a parameter is a float or a v
 from __future__ import annotations
 
 import math
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,10 +24,15 @@ _SMALL = 256
 _LOG_FACTORIALS = np.array([math.log(math.factorial(k)) for k in range(_SMALL)])
 
 
-def _small_counts(x: Operand) -> NDArray[np.uint8] | None:
-    """`x` as bytes, if it survives the trip: one test for whole, not negative and small."""
-    counts = x.astype(np.uint8)
+def _small_counts(x: Operand, kind: type[np.integer] = np.uint8) -> NDArray[np.integer] | None:
+    """`x` as an unsigned `kind`, if it survives the trip: one test for whole and in range."""
+    counts = x.astype(kind)
     return counts if counts.astype(x.dtype).tobytes() == x.tobytes() else None
+
+
+@cache
+def _rests() -> Floats:
+    return count_rest(np.arange(2.0**16))
 
 
 def _holds(condition: Operand) -> bool:
@@ -40,7 +46,13 @@ def _log_pois(x: Operand, mean: Operand) -> Floats | None:
         result -= mean
         result -= _LOG_FACTORIALS.take(counts)
         return result
-    x = x.astype(float, copy=False)
+    counts, x = _small_counts(x, np.uint16), x.astype(float, copy=False)
+    if counts is not None:
+        # The error is x roundings, which leaves eleven digits. The offset only keeps 0 log 0 at 0.
+        result = x * np.log(mean / (x + 1e-100))
+        result += x - mean
+        result -= _rests().take(counts)
+        return result
     if np.rint(abs(x)).tobytes() == x.tobytes() and _holds(mean > 0):
         return log_poisson(x, np.float64(mean), count_rest)
     return None

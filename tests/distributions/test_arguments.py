@@ -125,3 +125,15 @@ def test_any_argument_may_be_the_vector(name):
     for key in names:
         singly = [function(**{**base, key: value}) for value in values]
         assert_allclose(function(**{**base, key: np.array(values)}), singly, rtol=1e-11)
+
+
+@pytest.mark.parametrize("top", [200, 60_000, 70_000])
+def test_the_quick_poisson_density_of_a_series_is_the_careful_one(top):
+    counts = pd.Series([0, 1, top // 2, top], index=list("dcba"))
+    mean = counts * 1.01 + 0.5
+    quick = dpois(counts, mean, log=True)
+    assert list(quick.index) == list("dcba")
+    careful = dpois(counts.tolist(), mean.tolist(), log=True)
+    assert quick.to_numpy() == pytest.approx(careful, abs=2e-11)
+    with pytest.raises(ValueError, match="another order"):
+        dpois(counts, mean[::-1])
