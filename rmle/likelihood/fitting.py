@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import pickle
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,7 +16,7 @@ from rmle import optimizers
 from rmle.arrays import Floats
 from rmle.caller import Caller
 from rmle.conditions import listing, refuse_unsupported, warn
-from rmle.generics import Printed
+from rmle.generics import Printed, update
 from rmle.language.calls import ModelCall, record_call
 from rmle.likelihood.parameters import Likelihood, lay_out
 from rmle.optimizers.confirmation import correction
@@ -38,17 +39,27 @@ class Mle(Printed):
     method: str
     bounds: tuple[Floats, Floats] = field(repr=False)
     likelihood: Likelihood | None = field(repr=False)
+    # As given to `mle`. Like `likelihood`, they are lost if they cannot be pickled.
+    arguments: Mapping[str, Any] = field(repr=False)
 
     @property
     def minuslogl(self) -> Callable[..., Any] | None:
         """The function that was minimised; `None` if it could not be pickled with the fit."""
         return self.likelihood.minuslogl if self.likelihood else None
 
+    def kept_likelihood(self, purpose: str) -> Likelihood:
+        if self.likelihood is None:
+            raise ValueError(
+                f"this fit was pickled without its function, which {purpose} needs; "
+                "fit it again, or use confint_default for Wald intervals"
+            )
+        return self.likelihood
+
     def __getstate__(self) -> dict[str, Any]:
         try:
-            pickle.dumps(self.likelihood)
+            pickle.dumps((self.likelihood, self.arguments))
         except (pickle.PicklingError, AttributeError, TypeError):
-            return vars(self) | {"likelihood": None}
+            return vars(self) | {"likelihood": None, "arguments": {}}
         return vars(self)
 
     def __deepcopy__(self, memo: object) -> Mle:
@@ -72,7 +83,8 @@ def mle(
 ) -> Mle:
     """Estimate parameters by maximum likelihood.
 
-    The fit has `summary`, `coef`, `vcov`, `logLik`, `AIC`, `BIC`, `nobs` and profile `confint`.
+    The fit has `summary`, `coef`, `vcov`, `logLik`, `AIC`, `BIC`, `nobs`, `update`, `profile`
+    and `confint` by profile likelihood.
 
     Args:
         minuslogl: The negative log-likelihood. It is called with keywords, and each of its
@@ -90,9 +102,10 @@ def mle(
     refuse_unsupported("mle", unsupported)
     require_function("minuslogl", minuslogl)
     nobs = None if nobs is None else int(setting("nobs", nobs, 1))
-    written = {"minuslogl": minuslogl, "start": start, "optim": optim, "method": method}
-    written |= {"fixed": fixed, "nobs": nobs and f"{nobs}L", "lower": lower, "upper": upper}
-    call = record_call("mle", Caller(), written | {"gr": gr, "control": control}, code=["nobs"])
+    values = {"start": start, "optim": optim, "method": method, "fixed": fixed, "nobs": nobs}
+    values |= {"lower": lower, "upper": upper, "gr": gr, "control": control}
+    written = {"minuslogl": minuslogl} | values | {"nobs": nobs and f"{nobs}L"}
+    call = record_call("mle", Caller(), written, code=["nobs"])
 
     layout, initial = lay_out(minuslogl, start, fixed)
     likelihood = Likelihood(minuslogl, layout, layout.vector("fixed", fixed, math.nan))
@@ -133,7 +146,17 @@ def mle(
         method=method,
         bounds=(low, high),
         likelihood=likelihood,
+        arguments={k: v if callable(v) else deepcopy(v) for k, v in values.items()},
     )
+
+
+@update.register
+def _(object: Mle, **changes: Any) -> Mle:
+    minuslogl = changes.get("minuslogl") or object.kept_likelihood("update").minuslogl
+    fit = mle(**{**object.arguments, **changes, "minuslogl": minuslogl})
+    if "nobs" in changes:
+        changes["nobs"] = fit.nobs and f"{fit.nobs}L"
+    return replace(fit, call=object.call.updated(**changes))
 
 
 def covariance(hessian: Any, names: list[str]) -> pd.DataFrame:

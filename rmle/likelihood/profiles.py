@@ -1,8 +1,9 @@
-"""Profile-likelihood intervals for a fit by `mle`."""
+"""The profile likelihood of a fit by `mle`, and its intervals."""
 
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ import pandas as pd
 from scipy import special
 
 from rmle.arrays import Floats
-from rmle.conditions import warn
+from rmle.conditions import refuse_unsupported, warn
 from rmle.criteria import chosen_parameters, interval_labels
-from rmle.generics import confint
+from rmle.formatting import matrix_text
+from rmle.generics import Printed, confint, render
 from rmle.likelihood.fitting import Mle
 from rmle.likelihood.interpolation import profile_limits
 from rmle.optimizers import optim
@@ -20,38 +22,81 @@ from rmle.optimizers.brent import brent_root
 from rmle.optimizers.objective import exploring
 from rmle.optimizers.problem import Objective
 
-# R profiles out to the 99% limits, in what would be five steps if the likelihood were normal.
-_REACH = float(special.ndtri(0.995))
+_ALPHA = 0.01
 _MOST_STEPS = 100
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class MleProfile(Printed):
+    """`profile` has a table for each parameter: the signed root `z`, and all the parameters."""
+
+    profile: dict[str, pd.DataFrame]
+    fit: Mle
+
+
+@np.errstate(all="ignore")
+def profile(fitted: Mle, which: Any = None, alpha: float = _ALPHA, **others: Any) -> MleProfile:
+    """Hold each parameter of an `mle` fit at R's grid of values, and fit the others again.
+
+    Args:
+        fitted: A fit by `mle`.
+        which: The parameters, by name or by position from 1; all by default.
+        alpha: The profile reaches the limits of an interval at level `1 - alpha`.
+
+    The result has `confint` and `plot`.
+    """
+    refuse_unsupported("profile", others)
+    if not isinstance(fitted, Mle):
+        raise TypeError(
+            f"profile() needs a fit from mle(), not a {type(fitted).__name__}; "
+            "confint() profiles a glm by itself"
+        )
+    if not 0 < alpha < 1:
+        raise ValueError(f"'alpha' must lie between 0 and 1, such as 0.01, not {alpha!r}")
+    traced = _traced(fitted, which, alpha)
+    return MleProfile({name: each.table() for name, each in traced.items()}, fitted)
+
+
+@render.register
+def _(result: MleProfile) -> str:
+    return "\n".join(
+        f"${name}\n{matrix_text(table.to_numpy(), list(map(str, table.index)), table.columns)}\n"
+        for name, table in result.profile.items()
+    )
+
+
+def _traced(fit: Mle, parm: Any, alpha: float) -> dict[str, _Profile]:
+    names, f = list(fit.coef.index), exploring(fit.kept_likelihood("a profile"))
+    if not math.isclose(f(fit.coef.to_numpy()), fit.min, rel_tol=1e-6, abs_tol=1e-6):
+        raise ValueError(
+            f"'minuslogl' no longer gives {fit.min:g} at the estimate: the data that it "
+            "reads have changed, or the fit did not converge. Fit it again"
+        )
+    reach = -float(special.ndtri(alpha / 2))
+    return {n: _Profile(f, fit, names.index(n), reach) for n in chosen_parameters(names, parm)}
+
+
+@confint.register
+def _(object: MleProfile, parm: Any = None, level: float = 0.95) -> Any:
+    return confint(object.fit, list(object.profile) if parm is None else parm, level)
 
 
 @confint.register
 @np.errstate(all="ignore")
 def _(object: Mle, parm: Any = None, level: float = 0.95) -> pd.DataFrame | pd.Series:
-    labels, names = interval_labels(level), list(object.coef.index)
-    if object.likelihood is None:
-        raise ValueError(
-            "this fit was pickled without its function, which a profile needs; "
-            "fit it again, or use confint_default for Wald intervals"
-        )
-    chosen = chosen_parameters(names, parm)
+    labels = interval_labels(level)
     cutoffs = special.ndtri((1 + np.array([-level, level])) / 2)
-    f = exploring(object.likelihood)
-    if not math.isclose(f(object.coef.to_numpy()), object.min, rel_tol=1e-6, abs_tol=1e-6):
-        raise ValueError(
-            f"'minuslogl' no longer gives {object.min:g} at the estimate: the data that it "
-            "reads have changed, or the fit did not converge. Fit it again"
-        )
-    rows = [_Profile(f, object, names.index(name)).limits(cutoffs) for name in chosen]
+    traced = _traced(object, parm, _ALPHA)
+    rows = [each.limits(cutoffs) for each in traced.values()]
     if len(rows) == 1:
         return pd.Series(rows[0], index=labels)
-    return pd.DataFrame(rows, index=chosen, columns=labels)
+    return pd.DataFrame(rows, index=list(traced), columns=labels)
 
 
 class _Profile:
     """The signed root of the deviance along one parameter, with the others fitted again."""
 
-    def __init__(self, f: Objective, fit: Mle, index: int) -> None:
+    def __init__(self, f: Objective, fit: Mle, index: int, reach: float) -> None:
         self.f, self.fit, self.index = f, fit, index
         self.estimate: Floats = fit.coef.to_numpy()
         self.centre = float(self.estimate[index])
@@ -59,30 +104,40 @@ class _Profile:
         self.ends = [float(bound[index]) for bound in fit.bounds]
         self.z = {self.centre: 0.0}
         self.others = {self.centre: np.delete(self.estimate, index)}
+        if not self.error > 0:
+            warn(f"'{fit.coef.index[index]}' has no standard error, so it cannot be profiled")
+            return
+        # R goes out to `reach` in what would be five steps if the likelihood were normal.
+        for side in (-1, 1):
+            self.walk(side * self.error * reach / 5, reach)
+
+    def table(self) -> pd.DataFrame:
+        rows = [
+            [z, *np.insert(self.others.get(value, np.empty(0)), self.index, value)]
+            for value, z in sorted(self.z.items())
+        ]
+        columns = ["z", *(f"par.vals.{name}" for name in self.fit.coef.index)]
+        return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), columns)
 
     def limits(self, cutoffs: Floats) -> list[float]:
         """R's interpolated limits, or exact ones where those are missing or visibly off."""
         if not self.error > 0:
-            name = self.fit.coef.index[self.index]
-            warn(f"'{name}' has no standard error, so it cannot be profiled")
             return [math.nan, math.nan]
-        for side in (-1, 1):
-            self.walk(side * self.error * _REACH / 5)
         values, z = np.array(sorted(self.z.items())).T
         return [
             limit if abs(self.root(limit) - cutoff) <= 0.01 else self.exact_limit(cutoff)
             for limit, cutoff in zip(profile_limits(values, z, cutoffs).tolist(), cutoffs)
         ]
 
-    def walk(self, stride: float) -> None:
+    def walk(self, stride: float, reach: float) -> None:
         """Visit R's points on one side: whole strides, then finer ones if those were too few."""
         steps, z = 0, 0.0
-        while abs(z) < _REACH and steps < _MOST_STEPS - 1:
+        while abs(z) < reach and steps < _MOST_STEPS - 1:
             z = self.root(self.centre + (steps + 1) * stride)
             steps += not math.isnan(z)
-        if not abs(z) >= _REACH:
+        if not abs(z) >= reach:
             for part in (0.2, 0.4, 0.6, 0.8, 0.9):
-                if not abs(self.root(self.centre + (steps + part) * stride)) <= _REACH:
+                if not abs(self.root(self.centre + (steps + part) * stride)) <= reach:
                     break
         elif len(self.z) < 5:
             for step in range(1, steps):

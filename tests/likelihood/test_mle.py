@@ -6,7 +6,23 @@ import numpy as np
 import pytest
 from scipy import special
 
-from rmle import coef, confint, dnorm, logLik, mle, nlm, nobs, optim, rnorm, set_seed, summary, vcov
+from rmle import (
+    coef,
+    confint,
+    dnorm,
+    logLik,
+    mle,
+    nlm,
+    nobs,
+    optim,
+    plot,
+    profile,
+    rnorm,
+    set_seed,
+    summary,
+    update,
+    vcov,
+)
 from rmle.conditions import RWarning
 from rmle.criteria import AIC, BIC
 from rmle.formatting import matrix_text
@@ -115,3 +131,35 @@ def test_optimiser_results_have_standard_errors():
 def test_the_spline_reproduces_a_cubic():
     x, at = np.array([0, 1, 1.5, 4, 5, 7.0]), np.linspace(0, 7, 15)
     assert fmm_spline(x, x**3 - 2 * x, at) == pytest.approx(at**3 - 2 * at)
+
+
+def test_a_profile_has_rs_grid_and_the_exact_roots():
+    m = mle(nll, start={"mu": 2, "s": 2})
+    traced = profile(m, which=2, alpha=0.1)
+    z, mu, s = traced.profile["s"].to_numpy().T
+    assert (len(s), s[0], s[-1]) == pytest.approx((13, 1.317261, 2.428458), rel=1e-6)
+    assert z**2 == pytest.approx([2 * (nll(Y.mean(), each) - m.min) for each in s], abs=1e-6)
+    assert mu == pytest.approx(Y.mean(), rel=1e-4)
+    assert confint(traced).equals(confint(m, "s"))
+    assert str(traced).split()[:4] == ["$s", "z", "par.vals.mu", "par.vals.s"]
+    with pytest.raises(TypeError, match="needs a fit from mle"):
+        profile(summary(m))
+
+
+def test_a_profile_is_drawn_in_a_panel_for_each_parameter():
+    axes = pytest.importorskip("matplotlib.figure").Figure().subplots(2)
+    m = mle(nll, start={"mu": 2, "s": 2})
+    plot(profile(m), conf=[0.95], ax=axes)
+    assert [ax.get_xlabel() for ax in axes] == ["mu", "s"]
+    assert axes[1].lines[1].get_xdata()[1:3] == pytest.approx(confint(m, "s").to_numpy())
+
+
+def test_update_changes_only_what_is_given():
+    start = {"mu": 2, "s": 2}
+    m = mle(nll, start=start, nobs=20)
+    start["s"] = -1
+    held = update(m, fixed={"mu": 3})
+    assert coef(held).tolist() == pytest.approx([3, np.sqrt(np.mean((Y - 3) ** 2))], rel=1e-4)
+    assert "fixed = list(mu = 3)" in str(held)
+    assert (nobs(held), nobs(update(held, nobs=5))) == (20, 5)
+    assert coef(update(held, fixed=None)).equals(coef(m))

@@ -133,6 +133,7 @@ def test_the_check_leaves_warning_filters_as_they_were():
     assert warnings.filters == before
 
 
+@off_the_domain
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("units", [1e-9, 1e-6, 1e-3, 1e3])
 def test_success_does_not_depend_on_the_units_of_the_objective(method, units):
