@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from rmle import distributions as d
 from rmle.conditions import RWarning
+from rmle.distributions import dpois
 
 OPTIONS = ("log", "lower_tail", "log_p")
 
