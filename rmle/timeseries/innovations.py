@@ -17,6 +17,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,9 @@ from scipy.linalg import blas, lapack
 
 from rmle.arrays import Floats, Mask
 from rmle.timeseries.polynomials import apply, padded, undo
+
+# Beyond this many entries in the dummies of the gaps, the sparse system is quicker.
+_MOST_DUMMY_ENTRIES = 4000
 
 
 class Whitener(NamedTuple):
@@ -55,24 +59,26 @@ class Innovations:
 
     def whitener(self, ar: Floats, ma: Floats) -> Whitener | None:
         """Factor the covariance for two lag polynomials; `None` if it is not positive definite."""
-        band = self._covariance(ar, ma)
-        head, delta = self._head, self._delta
-
-        def transform(series: Floats) -> Floats:
-            differenced = apply(delta, series)
-            moving_average = apply(ar, differenced)
-            moving_average[:head] = differenced[:head]
-            return moving_average
-
+        transform = partial(self._transform, ar)
         if self._gaps:
-            return self._gaps.whitener(band, ar, delta, transform)
-        factor, failed = lapack.dpbtrf(band.T, lower=1, overwrite_ab=1)
-        if failed:
+            return self._gaps.whitener(self._covariance(ar, ma), ar, self._delta, transform)
+        factor = self._cholesky(ar, ma)
+        if factor is None:
             return None
         reach = self._width - 1
         return Whitener(
             factor[0], lambda series: blas.dtbsv(reach, factor, transform(series), lower=1)
         )
+
+    def _transform(self, ar: Floats, series: Floats) -> Floats:
+        differenced = apply(self._delta, series)
+        moving_average = apply(ar, differenced)
+        moving_average[: self._head] = differenced[: self._head]
+        return moving_average
+
+    def _cholesky(self, ar: Floats, ma: Floats) -> Floats | None:
+        factor, failed = lapack.dpbtrf(self._covariance(ar, ma).T, lower=1, overwrite_ab=1)
+        return None if failed else factor
 
     def _covariance(self, ar: Floats, ma: Floats) -> Floats:
         head, width = self._head, self._width
@@ -92,6 +98,52 @@ class Innovations:
         if len(self._delta) > 1:
             band[:head] += self._prior
         return band[: self._length]
+
+
+class PooledInnovations(Innovations):
+    """A quicker way past a few gaps, none among the values that differencing spends.
+
+    Each gap gets a dummy regressor. What is left after regressing on them is not the prediction
+    errors, but over the observed times it has their sum of squares, and the deviations have their
+    product. That is all that a likelihood needs.
+    """
+
+    def __init__(self, missing: Mask, p: int, q: int, delta: Floats, kappa: float) -> None:
+        super().__init__(np.zeros_like(missing), p, q, delta, kappa)
+        self._spent, head = len(delta) - 1, self._head
+        self._kept = np.flatnonzero(~missing)[self._spent :]
+        times = np.arange(len(missing))
+        lags = times - np.flatnonzero(missing)[:, None]
+        # A transformed dummy has `delta`, or its product with `ar`, from its gap on; -1 is zero.
+        self._sources = np.where(
+            (lags >= 0) & (lags <= head), lags + (head + 1) * (times >= head), -1
+        )
+
+    @staticmethod
+    def suits(missing: Mask, delta: Floats) -> bool:
+        gaps = np.count_nonzero(missing)
+        return (
+            0 < gaps * len(missing) <= _MOST_DUMMY_ENTRIES and not missing[: len(delta) - 1].any()
+        )
+
+    def whitener(self, ar: Floats, ma: Floats) -> Whitener | None:
+        factor, spent, gaps = self._cholesky(ar, ma), self._spent, len(self._sources)
+        if factor is None:
+            return None
+        entries = np.concatenate(
+            [padded(self._delta, self._head + 1), np.convolve(ar, self._delta), [0]]
+        )
+        dummies = lapack.dtbtrs(factor, entries.take(self._sources).T, uplo="L")[0]
+        reflectors, scales = lapack.dgeqrf(dummies[spent:])[:2]
+        logs = np.log(factor[0, spent:]).sum() + np.log(np.abs(reflectors.diagonal())).sum()
+
+        def standardize(series: Floats) -> Floats:
+            errors = blas.dtbsv(self._width - 1, factor, self._transform(ar, series), lower=1)
+            turned = lapack.dormqr("L", "T", reflectors, scales, errors[spent:, None], 1)[0]
+            errors[self._kept] = turned[gaps:, 0]
+            return errors
+
+        return Whitener(np.full(self._length, np.exp(logs / len(self._kept))), standardize)
 
 
 def _presample_band(delta: Floats, head: int, width: int) -> Floats:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rmle.arrays import Floats, Mask
-from rmle.timeseries.innovations import Innovations, Whitener, informative
+from rmle.timeseries.innovations import Innovations, PooledInnovations, Whitener, informative
 from rmle.timeseries.orders import Orders
 from rmle.timeseries.polynomials import apply, undo
 
@@ -51,9 +51,10 @@ class ExactLikelihood:
         self._span = span = slice(0 if orders.differenced_lags else observed[0], observed[-1] + 1)
         self._sample = Sample(sample.x[span], sample.regressors[span], sample.missing[span])
         missing = self._sample.missing
-        self._innovations = Innovations(
-            missing, orders.ar_lags, orders.ma_lags, orders.delta, kappa
-        )
+        layout = missing, orders.ar_lags, orders.ma_lags, orders.delta, kappa
+        self._innovations = self._quickest = Innovations(*layout)
+        if PooledInnovations.suits(missing, orders.delta):
+            self._quickest = PooledInnovations(*layout)
         counted = np.flatnonzero(informative(missing, orders.delta))
         self.nobs = len(counted)
         unbroken = self.nobs and counted[0] + self.nobs == len(missing)
@@ -70,7 +71,7 @@ class ExactLikelihood:
 
     def residuals(self, coefficients: Floats) -> tuple[Floats, float]:
         """The standardized prediction errors, and the innovation variance."""
-        whitener = self._factor(coefficients)[0]
+        whitener = self._innovations.whitener(*self._orders.expand(coefficients))
         assert whitener is not None
         standardized = whitener.standardize(self._sample.errors(coefficients[self._orders.size :]))
         residuals = np.empty(len(self._missing))
@@ -84,7 +85,7 @@ class ExactLikelihood:
         if key not in self._factored:
             if len(self._factored) >= self._room:
                 self._factored.clear()
-            whitener = self._innovations.whitener(*self._orders.expand(coefficients))
+            whitener = self._quickest.whitener(*self._orders.expand(coefficients))
             logs = np.add.reduce(np.log(whitener.deviations[self._counted])) if whitener else 0
             self._factored[key] = whitener, float(logs) / self.nobs
         return self._factored[key]

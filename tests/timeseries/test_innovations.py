@@ -5,7 +5,7 @@ import pytest
 from scipy import linalg, signal
 
 from rmle.timeseries import polynomials
-from rmle.timeseries.innovations import Innovations, informative
+from rmle.timeseries.innovations import Innovations, PooledInnovations, informative
 from rmle.timeseries.orders import Orders
 
 KAPPA = 50.0
@@ -33,6 +33,23 @@ def test_prediction_errors_are_those_of_the_dense_cholesky_factor(seed):
     assert whitener.deviations[~missing] == pytest.approx(np.diag(factor), rel=1e-5)
     expected = np.linalg.solve(factor, series[~missing])
     assert whitener.standardize(series)[~missing] == pytest.approx(expected, rel=1e-4, abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_dummies_for_the_gaps_give_the_same_likelihood(seed):
+    rng, n = np.random.default_rng(seed), 40
+    orders = Orders(*rng.integers(0, [3, 3, 3, 2, 2, 2]).tolist(), period=4)
+    ar, ma = orders.expand(orders.constrained(rng.uniform(-1.2, 1.2, orders.size)))
+    missing = (rng.random(n) < 0.3) & (np.arange(n) >= orders.differenced_lags)
+    counted, series = informative(missing, orders.delta), rng.normal(size=n)
+    assert PooledInnovations.suits(missing, orders.delta)
+
+    def totals(kind):
+        whitener = kind(missing, orders.ar_lags, orders.ma_lags, orders.delta, 1e6).whitener(ar, ma)
+        errors = whitener.standardize(series)[counted]
+        return errors @ errors, whitener.deviations[counted].prod()
+
+    assert totals(PooledInnovations) == pytest.approx(totals(Innovations), rel=1e-6)
 
 
 def test_a_season_missing_from_the_first_year_is_spent_in_the_second():
