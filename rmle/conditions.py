@@ -16,6 +16,8 @@ _PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
 # Frames that stand between the user and rmle: dispatch, cached properties and decorators.
 _GO_BETWEENS = frozenset({"functools", "contextlib", "numpy._core._ufunc_config"})
 _MUTED: ContextVar[tuple[str, ...]] = ContextVar("muted", default=())
+# Set where a NaN arises from numbers, so that an optimiser can tell if its objective lost one.
+MADE_NAN: ContextVar[bool] = ContextVar("made_nan", default=False)
 _Result = TypeVar("_Result")
 
 

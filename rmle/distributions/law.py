@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rmle.arrays import Floats
-from rmle.conditions import warn
+from rmle.conditions import MADE_NAN, warn
 from rmle.distributions.elementwise import Formula, Operand, amend, count, either, subset
 from rmle.distributions.recycling import Numbers, Values, ready_operands, recycle, shaped_like
 from rmle.distributions.tail import Tail
@@ -124,6 +124,7 @@ class Law:
             for operand in operands:
                 undefined &= ~np.isnan(operand)
             if count(undefined):
+                MADE_NAN.set(True)
                 warn("NaNs produced")
         return shaped_like(model, result)
 

@@ -22,6 +22,7 @@ from rmle.likelihood.parameters import Likelihood, lay_out
 from rmle.optimizers.confirmation import correction
 from rmle.optimizers.objective import exploring, require_function, setting, warn_of_no_minimum
 from rmle.optimizers.results import OptimResult
+from rmle.optimizers.skipped_rows import keeping_nan
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -178,7 +179,7 @@ def _continued(
 ) -> OptimResult:
     """Finish a search that gave up, whose last point R would print as the estimate."""
     stop = np.asarray(details.par, dtype=float)
-    f = exploring(likelihood)
+    f = exploring(keeping_nan(likelihood))
     better = correction(f, stop, f(stop), first - details.value, bounds)
     if better is None:
         return details

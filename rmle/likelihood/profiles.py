@@ -21,6 +21,7 @@ from rmle.optimizers import optim
 from rmle.optimizers.brent import brent_root
 from rmle.optimizers.objective import exploring
 from rmle.optimizers.problem import Objective
+from rmle.optimizers.skipped_rows import keeping_nan
 
 _ALPHA = 0.01
 _MOST_STEPS = 100
@@ -66,7 +67,7 @@ def _(result: MleProfile) -> str:
 
 
 def _traced(fit: Mle, parm: Any, alpha: float) -> dict[str, _Profile]:
-    names, f = list(fit.coef.index), exploring(fit.kept_likelihood("a profile"))
+    names, f = list(fit.coef.index), exploring(keeping_nan(fit.kept_likelihood("a profile")))
     if not math.isclose(f(fit.coef.to_numpy()), fit.min, rel_tol=1e-6, abs_tol=1e-6):
         raise ValueError(
             f"'minuslogl' no longer gives {fit.min:g} at the estimate: the data that it "

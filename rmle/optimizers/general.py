@@ -32,6 +32,7 @@ from rmle.optimizers.objective import (
 )
 from rmle.optimizers.problem import Control, Gradient, NonFiniteDifference, Objective, Search
 from rmle.optimizers.results import OptimResult
+from rmle.optimizers.skipped_rows import keeping_nan
 from rmle.optimizers.univariate import search_interval
 
 _METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -145,7 +146,8 @@ def _task(par: Any, fn: Any, gr: Any, args: tuple[Any, ...], kwargs: dict[str, A
     if gr is not None:
         require_function("gr", gr)
     start, names = starting_point("par", par)
-    fn, gr = with_arguments(fn, args, kwargs), gr and with_arguments(gr, args, kwargs)
+    fn = keeping_nan(with_arguments(fn, args, kwargs))
+    gr = gr and with_arguments(gr, args, kwargs)
 
     def value(x: Floats) -> float:
         return single_number(fn(x.copy()))

@@ -30,6 +30,7 @@ from rmle.optimizers.objective import (
     with_arguments,
 )
 from rmle.optimizers.results import NlmResult
+from rmle.optimizers.skipped_rows import keeping_nan
 
 _VERDICTS = {
     1: "Relative gradient close to zero.\nCurrent iterate is probably solution.",
@@ -103,7 +104,7 @@ def nlm(
         steptol=setting("steptol", steptol, 0),
         iterlim=setting("iterlim", iterlim, 1),
     )
-    objective = _Objective(with_arguments(f, args, kwargs), start)
+    objective = _Objective(keeping_nan(with_arguments(f, args, kwargs)), start)
     surface = objective.surface()
     if check_analyticals:
         _check_derivatives(surface, start.tolist(), settings)
