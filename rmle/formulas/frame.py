@@ -76,6 +76,12 @@ class Frame:
 
         return self.source.collect(on_table, schema.columns(), self.n_rows or None)
 
+    @property
+    def counts_from_zero(self) -> bool:
+        """Whether pandas merely numbered the rows, which R's text then numbers from 1."""
+        index = self.index
+        return index is None or (pd.api.types.is_integer_dtype(index) and index.min() == 0)
+
     def dropped_rows(self) -> pd.Series | None:
         """The places in the subset, from 1, of the rows that were dropped as incomplete."""
         if not self.n_missing:

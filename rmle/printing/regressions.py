@@ -83,19 +83,13 @@ def _residual_lines(summary: Summary, zap: bool) -> str:
     residuals = summary.shown_residuals
     assert residuals is not None
     values, names = residuals.to_numpy(), residuals.index
-    if pd.api.types.is_integer_dtype(names) and _counts_from_zero(summary.fit):
+    if pd.api.types.is_integer_dtype(names) and summary.fit.frame.counts_from_zero:
         names = names + 1
     values = zapsmall(values, DIGITS + 1) if zap else values
     if isinstance(summary, GlmSummary):
         cells = format_numbers(values, DIGITS, na="")
         return vector_text(cells, names if summary.df_residual else None, quote=False, print_gap=2)
     return vector_text(values, names, digits=DIGITS)
-
-
-def _counts_from_zero(fit: Regression) -> bool:
-    """Rows that pandas merely numbered are shown as R numbers them, from 1."""
-    index = fit.frame.index
-    return index is None or index.min() == 0
 
 
 def _coefficient_lines(summary: Summary) -> list[str]:
