@@ -106,7 +106,15 @@ def predict_lm(
     if not (se_fit or by_term):
         return fit
     named = _names_errors(object, rows) and (newdata is not None or object.is_weighted)
-    return Prediction(fit, errors, scale, df, *limits, names_errors=named)
+    return Prediction(
+        fit,
+        errors,
+        scale,
+        df,
+        *limits,
+        names_errors=named,
+        counts_from_zero=rows.frame.counts_from_zero,
+    )
 
 
 @predict.register
@@ -144,7 +152,13 @@ def predict_glm(
     if scale is None:
         return results[0]
     named = _names_errors(object, rows) or (type == "response" and family.link != "identity")
-    return Prediction(results[0], results[1], scale, names_errors=named)
+    return Prediction(
+        results[0],
+        results[1],
+        scale,
+        names_errors=named,
+        counts_from_zero=rows.frame.counts_from_zero,
+    )
 
 
 def _names_errors(fit: Regression, rows: Observations) -> bool:

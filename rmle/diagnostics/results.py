@@ -29,6 +29,7 @@ class Prediction(Printed):
     upr: Any = None
     # R loses the names of the standard errors in some cases, and prints them accordingly.
     names_errors: bool = field(default=True, kw_only=True)
+    counts_from_zero: bool = field(default=False, kw_only=True)
 
     def __getitem__(self, name: str) -> Any:
         if name.replace("_", ".") not in _COMPONENTS:
@@ -49,17 +50,24 @@ class Prediction(Printed):
         return {name: self[name] for name in _COMPONENTS if self[name] is not None}
 
 
+def numbered_as_in_r(rows: Any, counts_from_zero: bool) -> Any:
+    """A result by row under the labels that R would print."""
+    is_shifted = counts_from_zero and pd.api.types.is_integer_dtype(rows.index)
+    return rows.set_axis(rows.index + 1) if is_shifted else rows
+
+
 @render.register
 def _(prediction: Prediction) -> str:
     paragraphs = []
     for name, value in prediction.components().items():
         if isinstance(value, pd.DataFrame):
-            text = matrix_text(value)
+            text = matrix_text(numbered_as_in_r(value, prediction.counts_from_zero))
             if "constant" in vars(value):
                 text += f'\nattr(,"constant")\n{vector_text([value.constant])}'
         elif isinstance(value, pd.Series):
             is_named = name != "se.fit" or prediction.names_errors
-            text = vector_text(value if is_named else value.to_numpy())
+            shown = numbered_as_in_r(value, prediction.counts_from_zero)
+            text = vector_text(shown if is_named else value.to_numpy())
         else:
             text = vector_text([value]) if np.isscalar(value) else repr(value)
         paragraphs.append(f"${name}\n{text}\n")

@@ -13,6 +13,7 @@ import pandas as pd
 from rmle.arrays import Floats
 from rmle.diagnostics.effects import in_memory
 from rmle.diagnostics.influence import Deletion, coefficient_changes, per_used_row, regression
+from rmle.diagnostics.results import numbered_as_in_r
 from rmle.distributions import qf
 from rmle.formatting import format_numbers, frame_text, matrix_text, round
 from rmle.generics import Printed, render, summary
@@ -27,6 +28,7 @@ class InfluenceMeasures(Printed):
     infmat: pd.DataFrame
     is_inf: pd.DataFrame
     call: ModelCall
+    counts_from_zero: bool
 
     def to_frame(self) -> pd.DataFrame:
         return self.infmat.copy()
@@ -59,7 +61,9 @@ def influence_measures(model: Any) -> InfluenceMeasures:
     table = in_memory(per_used_row(fit, measures, columns, [0] * k + [math.nan, 1, math.nan, 0]))
     limits = [1] * k + [3 * math.sqrt(k / df), 3 * k / df, qf(0.5, k, df), 3 * k / fit.n_used]
     centres = [0] * (k + 1) + [1, 0, 0]
-    return InfluenceMeasures(table, (table - centres).abs() > limits, fit.call)
+    return InfluenceMeasures(
+        table, (table - centres).abs() > limits, fit.call, fit.frame.counts_from_zero
+    )
 
 
 def _abbreviated(names: list[str]) -> list[str]:
@@ -89,7 +93,9 @@ def _shortened(name: str, length: int) -> str:
 @summary.register
 def _(object: InfluenceMeasures) -> InfluentialRows:
     marked = object.is_inf.any(axis=1).to_numpy()
-    return InfluentialRows(object.infmat[marked], object.is_inf[marked], object.call)
+    return InfluentialRows(
+        object.infmat[marked], object.is_inf[marked], object.call, object.counts_from_zero
+    )
 
 
 def _heading(title: str, call: ModelCall) -> str:
@@ -100,13 +106,18 @@ def _heading(title: str, call: ModelCall) -> str:
 def _(result: InfluenceMeasures) -> str:
     table = result.infmat.rename(columns=lambda name: re.sub(r"[^\w.]", ".", name))
     table["inf"] = np.where(result.is_inf.any(axis=1), "*", " ")
-    body = frame_text(table, digits=3, na="NaN" if (table["hat"] == 1).any() else None)
+    body = frame_text(
+        numbered_as_in_r(table, result.counts_from_zero),
+        digits=3,
+        na="NaN" if (table["hat"] == 1).any() else None,
+    )
     return f"{_heading('Influence measures', result.call)}\n{body}"
 
 
 @render.register
 def _(result: InfluentialRows) -> str:
-    heading, table = _heading("Potentially influential observations", result.call), result.infmat
+    heading = _heading("Potentially influential observations", result.call)
+    table = numbered_as_in_r(result.infmat, result.counts_from_zero)
     if table.empty:
         return f"{heading}NONE"
     numbers = np.array(format_numbers(round(table.to_numpy().ravel(), 2), 2, na="NaN"))

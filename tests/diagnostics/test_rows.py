@@ -187,3 +187,17 @@ def test_bad_input_is_named(call, message):
     d = sample()
     with pytest.raises((ValueError, TypeError), match=message):
         call(lm("y ~ x + f", d), d)
+
+
+def test_printed_rows_count_from_one_whichever_way_pandas_numbered_them():
+    from_zero = sample()
+    from_one = from_zero.set_axis(from_zero.index + 1)
+
+    def texts(d):
+        fit = lm("y ~ x + z", d)
+        measures = rmle.influence_measures(fit)
+        predictions = [predict(fit, d[:3], se_fit=True, type=kind) for kind in ("resp", "terms")]
+        return [str(result) for result in (*predictions, measures, rmle.summary(measures))]
+
+    assert texts(from_zero) == texts(from_one)
+    assert predict(lm("y ~ x", from_zero), se_fit=True).fit.index[0] == 0
