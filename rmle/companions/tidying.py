@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from rmle.companions.coefficients import CoefTest, coeftest
 from rmle.companions.estimates import supports
@@ -18,6 +17,7 @@ from rmle.criteria import AIC, BIC
 from rmle.formatting import AnovaTable, HTest
 from rmle.generics import coef, confint, deviance, logLik, no_method, sigma, summary
 from rmle.inference.summary import Summary
+from rmle.inference.tables import f_tail
 from rmle.models.fit import GlmFit, LinearFit, Regression
 
 _TEST_COLUMNS = ("estimate", "std.error", "statistic", "p.value")
@@ -140,5 +140,5 @@ def _(x: LinearFit) -> pd.DataFrame:
     result = summary(x)
     statistic, df, _ = [math.nan] * 3 if result.fstatistic is None else result.fstatistic
     first = {"r.squared": result.r_squared, "adj.r.squared": result.adj_r_squared}
-    test = {"statistic": statistic, "p.value": special.fdtrc(df, x.df_residual, statistic)}
+    test = {"statistic": statistic, "p.value": float(f_tail(statistic, df, x.df_residual))}
     return _of_regression(x, first | {"sigma": sigma(x)} | test | {"df": df})

@@ -1,12 +1,15 @@
-"""The summary of a fit by `glm_nb`."""
+"""The summary and the covariance of a fit by `glm_nb`."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Any
 
-from rmle.generics import summary
+import pandas as pd
+
+from rmle.generics import summary, vcov
 from rmle.inference.summary import GlmSummary, summarise_glm
+from rmle.models.fit import Regression
 from rmle.models.negative_binomial import NegativeBinomialFit
 
 
@@ -32,3 +35,11 @@ class NegativeBinomialSummary(GlmSummary):
 @summary.register
 def _(object: NegativeBinomialFit, *args: Any, **kwargs: Any) -> NegativeBinomialSummary:
     return NegativeBinomialSummary(**vars(summarise_glm(object, *args, **kwargs)))
+
+
+@vcov.register
+def _(
+    object: NegativeBinomialFit, complete: bool = False, dispersion: float | None = None
+) -> pd.DataFrame:
+    # Unlike the method for a GLM, MASS's leaves aliased coefficients out.
+    return vcov.dispatch(Regression)(object, complete, dispersion)

@@ -212,3 +212,14 @@ def test_augment_lines_up_with_the_data(d):
 def test_bad_input_is_named(call, message, d):
     with pytest.raises((ValueError, TypeError), match=message):
         call(lm("y ~ x + z", d), d)
+
+
+def test_tables_of_a_negative_binomial_fit_omit_aliased_coefficients():
+    rng = np.random.default_rng(0)
+    d = {"x": rng.normal(size=60), "z": rng.normal(size=60), "y": rng.negative_binomial(2, 0.3, 60)}
+    aliased, plain = (rmle.glm_nb(f"y ~ x + {extra}z", d) for extra in ("I(2 * x) + ", ""))
+    assert str(coeftest(aliased)) == str(coeftest(plain))
+    pd.testing.assert_frame_equal(rmle.tidy(aliased, True), rmle.tidy(plain, True))
+    wald = confint_default(aliased)
+    assert wald.loc["I(2 * x)"].isna().all()
+    assert_allclose(wald.dropna(), confint_default(plain))
