@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -121,39 +121,57 @@ def add1(
         sources = [f"({label})" for label in added]
     if not added:
         raise ValueError(f"no terms in scope for adding to object: {scope!r} has none that is new")
-    return additions(object, dict(zip(added, sources)), scale, test, k, data, env)
+    return Additions(data, env).table(object, dict(zip(added, sources)), scale, test, k)
 
 
-def additions(
-    fit: Regression,
-    sources: Mapping[str, str],
-    scale: float,
-    test: str,
-    k: float,
-    data: Any,
-    env: Mapping[str, Any] | None,
-) -> AnovaTable:
-    """The table of `add1`, for terms given by their labels and their text in a formula."""
-    formula = update_formula(fit.terms, " + ".join(["~ .", *sources.values()]))
-    arguments = arguments_for(fit, formula)
-    observations, n_used = observe(
-        scope_of(fit.frame, fit.arguments, data, env), arguments, fit.family
-    )
-    if (n_rows := observations.frame.n_rows) != fit.frame.n_rows:
-        warn(f"using the {n_rows}/{fit.frame.n_rows} rows from a combined fit")
-    terms = observations.frame.schema.terms
-    label_of = _labels_by_variables(terms)
-    present = {label_of[variables] for variables in _labels_by_variables(fit.terms)}
-    wanted = [present | {_own_label(terms, source, label_of)} for source in sources.values()]
-    observations, chosen = _coded_apart(observations, arguments["contrasts"], [present, *wanted])
-    submodels = Submodels(fit, observations, n_used, None, test == "Rao")
-    names = observations.design.names
-    if fit.family.is_linear and len(names) <= min(_MOST_COLUMNS_FITTED_AT_ONCE, n_used // 2):
-        submodels.whole = submodels.solve(observations)
-    known = dict(zip(fit.design.names, fit.solution.coefficients))
-    base = submodels.fit(chosen[0], np.array([known.get(name, 0.0) for name in names]))
-    models = submodels.fit_each(chosen[1:], base.coefficients)
-    return _Changes(submodels, base, list(sources), models, True).table(scale, test, k)
+@dataclass(slots=True, eq=False)
+class Additions:
+    """Makes the tables of `add1` for fits to one set of data.
+
+    From one step of a search to the next, the model and its candidates usually make up the same
+    terms. Their columns, and their least-squares fit, are then kept.
+    """
+
+    data: Any
+    env: Mapping[str, Any] | None
+    _key: Any = None
+    _combined: Submodels | None = None
+
+    def table(
+        self, fit: Regression, sources: Mapping[str, str], scale: float, test: str, k: float
+    ) -> AnovaTable:
+        """The table for terms given by their labels and their text in a formula."""
+        combined = self._with_candidates(fit, sources.values())
+        observations, n_used = combined.observations, combined.n_used
+        if (n_rows := observations.frame.n_rows) != fit.frame.n_rows:
+            warn(f"using the {n_rows}/{fit.frame.n_rows} rows from a combined fit")
+        terms = observations.frame.schema.terms
+        label_of = _labels_by_variables(terms)
+        present = {label_of[variables] for variables in _labels_by_variables(fit.terms)}
+        wanted = [present | {_own_label(terms, source, label_of)} for source in sources.values()]
+        contrasts = arguments_for(fit, terms.text)["contrasts"]
+        recoded, chosen = _coded_apart(observations, contrasts, [present, *wanted])
+        submodels = combined if recoded is observations else Submodels(fit, recoded, n_used, None)
+        names = recoded.design.names
+        is_narrow = len(names) <= min(_MOST_COLUMNS_FITTED_AT_ONCE, n_used // 2)
+        if fit.family.is_linear and is_narrow and submodels.whole is None:
+            submodels.whole = submodels.solve(recoded)
+        submodels = replace(submodels, parent=fit, for_scores=test == "Rao", _warned=set())
+        known = dict(zip(fit.design.names, fit.solution.coefficients))
+        base = submodels.fit(chosen[0], np.array([known.get(name, 0.0) for name in names]))
+        models = submodels.fit_each(chosen[1:], base.coefficients)
+        return _Changes(submodels, base, list(sources), models, True).table(scale, test, k)
+
+    def _with_candidates(self, fit: Regression, sources: Iterable[str]) -> Submodels:
+        formula = update_formula(fit.terms, " + ".join(["~ .", *sources]))
+        terms = _labels_by_variables(expand(formula))
+        # The order of interactions can change how their factors are coded.
+        key = set(terms), [variables for variables in terms if len(variables) > 1]
+        if self._combined is None or key != self._key:
+            scope = scope_of(fit.frame, fit.arguments, self.data, self.env)
+            observations, n_used = observe(scope, arguments_for(fit, formula), fit.family)
+            self._key, self._combined = key, Submodels(fit, observations, n_used, None)
+        return self._combined
 
 
 def _coded_apart(

@@ -16,7 +16,7 @@ from rmle.formulas.scopes import add_scope, drop_scope
 from rmle.formulas.terms import Terms
 from rmle.generics import update
 from rmle.inference.single_terms import (
-    additions,
+    Additions,
     check_criterion,
     chosen_test,
     drop1,
@@ -105,8 +105,7 @@ class _Search:
     scale: float
     k: float
     test: str
-    data: Any
-    env: Mapping[str, Any] | None
+    additions: Additions
 
     @classmethod
     def of(
@@ -137,7 +136,7 @@ class _Search:
         add_scope(fit.terms, upper or fit.terms)
         upper = None if direction == "backward" else upper
         test = chosen_test(fit, test)
-        return cls(verb, lower, upper, direction != "forward", scale, k, test, data, env)
+        return cls(verb, lower, upper, direction != "forward", scale, k, test, Additions(data, env))
 
     def run(
         self, fit: Regression, trace: int, keep: Callable[[Any, float], Any] | None, steps: int
@@ -199,9 +198,7 @@ class _Search:
             table = drop1(fit, labels, self.scale, self.test, self.k).table
         else:
             sources = {label: self.source(fit, f"+ {label}") for label in labels}
-            table = additions(
-                fit, sources, self.scale, self.test, self.k, self.data, self.env
-            ).table
+            table = self.additions.table(fit, sources, self.scale, self.test, self.k).table
         table.index = pd.Index([_UNCHANGED, *changes])
         if self.verb == "stepAIC" and self.test != "none":
             of_lm = {"F value": "F Value"} if isinstance(fit, LinearFit) else {}
@@ -225,9 +222,10 @@ class _Search:
         return term_source(terms, change[2:])
 
     def changed(self, fit: Regression, change: str) -> Regression:
-        given = {} if self.data is None else {"data": self.data}
+        data, env = self.additions.data, self.additions.env
+        given = {} if data is None else {"data": data}
         formula = f"~ . {change[0]} {self.source(fit, change)}"
-        new = update(fit, formula, env=self.env, **given)
+        new = update(fit, formula, env=env, **given)
         if new.frame.n_rows != fit.frame.n_rows:
             raise ValueError(
                 f"number of rows in use has changed: remove missing values? The step '{change}' "

@@ -209,3 +209,19 @@ BAD_CALLS = {
 def test_bad_input_is_named(d, message):
     with pytest.raises((ValueError, TypeError), match=message):
         BAD_CALLS[message](d)
+
+
+@pytest.mark.parametrize("scope", ["~ x + z + f + g", "~ (x + z + f + g)^2"])
+@pytest.mark.parametrize("family", [gaussian, poisson])
+def test_each_forward_step_is_the_best_line_of_a_fresh_add1(scope, family):
+    rng = np.random.default_rng(5)
+    d = pd.DataFrame(rng.normal(size=(300, 2)), columns=["x", "z"])
+    d["f"], d["g"] = rng.choice(list("abc"), 300), rng.choice(list("pq"), 300)
+    d["y"] = rng.poisson(np.exp(1 + d.z / 2 + (d.g == "p") * (1 + d.x / 3) + (d.f == "a") / 4))
+    fit = glm("y ~ 1", family, d)
+    path = step(fit, scope, direction="forward", trace=0).anova
+    assert len(path) > 4
+    for change, aic in zip(path["Step"].iloc[1:], path["AIC"].iloc[1:]):
+        table = add1(fit, scope)["AIC"]
+        assert (f"+ {table.idxmin()}", table.min()) == (change, pytest.approx(aic))
+        fit = update(fit, f"~ . {change}")
