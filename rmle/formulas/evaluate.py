@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from copy import deepcopy
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -17,18 +17,18 @@ from rmle.formulas.contrasts import CONTRASTS
 from rmle.formulas.foreign import ForeignCall, Opaque, call_foreign
 from rmle.formulas.functions import FUNCTIONS, call_function
 from rmle.formulas.objects import column_names, is_column, member, pick_columns
-from rmle.formulas.variables import Column, Variable, constant
+from rmle.formulas.variables import Variable, constant, data_column
 from rmle.language.conversion import to_value
 from rmle.language.deparse import deparse
 from rmle.language.syntax import Call, Literal, Node, Symbol
-from rmle.language.times import Times
-from rmle.language.values import Logical, Value, as_times, text
+from rmle.language.values import Logical, Matrix, Value, text
 from rmle.sources.source import Source
 from rmle.sources.tables import RowOrder, Table
 
 DEEPEST = 150
 
 _MISSING = object()
+_EMPTY = Symbol("")
 _R_CONSTANTS: dict[str, Value | None] = {
     "": None,
     "NULL": None,
@@ -98,7 +98,7 @@ class Scope:
                 f"this expression is more than {DEEPEST} operations deep; store it as a column, "
                 "or add many columns with rowSums(cbind(...))"
             )
-        if node.function in _EXTRACTORS and (part := self._extract(node)) is not None:
+        if node.function in _EXTRACTORS and (part := self._extract(node, depth)) is not None:
             return part
         return self._call(node, depth)
 
@@ -114,7 +114,7 @@ class Scope:
         value = self.kept[name]
         if value is None or len(value) == 1 or self.stream is not None:
             return constant(value)
-        return _column(name, value, None)
+        return data_column(name, value, None)
 
     def _variable(self, node: Symbol) -> Variable:
         name = node.name
@@ -123,7 +123,7 @@ class Scope:
         if name in self.source.names:
             self.columns_read.add(name)
             value = self.source.sample([name]).column(name)
-            return _column(name, value, self.stream)
+            return data_column(name, value, self.stream)
         if name in self.kept:
             return self._kept(name)
         if name in self.source.dropped_names:
@@ -196,14 +196,22 @@ class Scope:
         key, label = node.args[-1], deparse(node.args[0])
         if node.function == "$":
             return member(owner, label, key.name if isinstance(key, Symbol) else _string(key))
-        if node.args[1:-1] not in ((), (Symbol(""),)) or key == Symbol(""):
+        if node.args[1:-1] not in ((), (_EMPTY,)):
             raise ValueError(f"to pick rows, write {label}$column[rows], or use subset=")
         wanted = self.evaluate(key).whole()
         return owner if wanted is None else pick_columns(owner, label, wanted)
 
-    def _extract(self, node: Call) -> Variable | None:
+    def _extract(self, node: Call, depth: int) -> Variable | None:
         if (label := deparse(node)) in self.kept:
             return self._kept(label)
+        if node.function == "[" and len(node.args) == 3 and node.args[1] != _EMPTY:
+            # In `df[rows, "x"]` the column comes first, since the others need not be numbers.
+            owner, rows, wanted = node.args
+            columns = Call("[", (owner, _EMPTY, wanted), place=node.place)
+            if (picked := self._extract(columns, depth)) is None:
+                return None
+            rest = (rows, _EMPTY) if isinstance(picked.value, Matrix) else (rows,)
+            return self._call(Call("[", (columns, *rest), place=node.place), depth)
         found = self._object(node)
         if found is _MISSING and node.function == "$":
             raise node.error("$ is only for a data frame, a dict or a fit of the caller's")
@@ -262,7 +270,7 @@ class Scope:
             if isinstance(kept, Opaque):
                 return constant(kept)
             if found is not _MISSING and not is_column(found):
-                return constant(Opaque(found))
+                return constant(Opaque(deepcopy(found) if isinstance(found, dict) else found))
         return self.evaluate(node, depth + 1)
 
     def _function(self, node: Call, name: str) -> Callable[..., Any]:
@@ -280,13 +288,6 @@ class Scope:
             f'could not find function "{node.function}". '
             + (hint or "Define it in Python, or store its result.")
         )
-
-
-def _column(name: str, value: Value, stream: Source | None) -> Variable:
-    column = Variable(Column(name), value, frozenset([name]), stream)
-    if isinstance(value, Times):  # new data may have dates where these are time stamps
-        return column.map(partial(as_times, is_date=value.is_date, zone=value.zone))
-    return column
 
 
 @contextmanager

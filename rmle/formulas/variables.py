@@ -9,13 +9,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from rmle.arrays import Floats
 from rmle.conditions import warn
-from rmle.language.values import Value, numbers
+from rmle.language.times import Times
+from rmle.language.values import Matrix, Value, as_times, numbers
 from rmle.sources.quantiles import quantiles, streamed_quantiles
 from rmle.sources.source import Source
 from rmle.sources.tables import Table
@@ -120,6 +122,24 @@ class Variable:
 
 def constant(value: Any) -> Variable:
     return Variable(Fixed(value), value)
+
+
+def data_column(name: str, value: Value, stream: Source | None) -> Variable:
+    """The variable that reads a column. Other rows are brought to the unit and layout of these."""
+    column = Variable(Column(name), value, frozenset([name]), stream)
+    if isinstance(value, Times):
+        return column.map(partial(as_times, is_date=value.is_date, zone=value.zone))
+    if isinstance(value, Matrix) and value.names:
+        return column.map(partial(_in_order, names=value.names))
+    return column
+
+
+def _in_order(value: Value, names: tuple[str, ...]) -> Value:
+    if not isinstance(value, Matrix) or not value.names or value.names == names:
+        return value
+    if sorted(value.names) != sorted(set(names)):
+        return value
+    return Matrix(value.values[[value.names.index(name) for name in names]], names)
 
 
 def apply(

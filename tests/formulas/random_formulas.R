@@ -139,9 +139,8 @@ on_rows <- function(fit, rows, data = d) {
   model.matrix(model, frame, fit$contrasts)
 }
 new_sums <- function(fit, X) tryCatch(suppressWarnings({
-  if (grepl("[ (](max|min|median|IQR|mad|nlevels|length|cum...|ave|reorder|cut)\\(|\\[3", deparse1(formula(fit)))) {
-    return(NULL)
-  }
+  learners <- "max|min|median|IQR|mad|nlevels|length|cum...|ave|reorder|cut|time|\\(scale|\\* c"
+  if (grepl(paste0("(", learners, ")\\(|\\[3"), deparse1(formula(fit)))) return(NULL)
   old <- on_rows(fit, as.integer(rownames(X))[9:1])
   stopifnot(isTRUE(all.equal(c(old), c(X[9:1, ]))))
   sums(on_rows(fit, 1:12, moved))

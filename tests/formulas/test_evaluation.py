@@ -45,6 +45,16 @@ def test_several_columns_of_a_frame_are_a_matrix():
         model_matrix("~ D")
 
 
+def test_rows_and_columns_of_a_frame():
+    np.testing.assert_array_equal(columns("D[-1, 'x']", None, D=D), D[["x"]][1:])
+    np.testing.assert_array_equal(columns("D[1:9, 2:3]", None, D=D), D[["x", "income"]][:9])
+
+
+def test_the_columns_of_a_new_matrix_are_matched_by_name():
+    model = lm("y ~ scale(X)", {"y": D["y"], "X": D[["x", "income"]]})
+    np.testing.assert_allclose(predict(model, {"X": D[["income", "x"]]}), fitted(model))
+
+
 def test_results_of_another_fit_are_variables_and_the_fit_is_not_kept():
     first = lm("y ~ x + g", D)
     second = lm(

@@ -77,16 +77,13 @@ SMALL = pd.DataFrame(
     }
 )
 ENV = {"M": np.arange(24.0).reshape(12, 2), "d": SMALL, "g": lambda *x, **k: x[0], "e": object()}
-ATOMS = [
-    *SMALL,
-    *SMALL,
-    *ENV,
-    *"0 1 2 3 -1 0.5 1e300 Inf NA NaN NULL TRUE F 'a' '' '%Y' '2020-01-05' 1:3 c(0,2)".split(),
-    *"x[x>9] as.Date(t) scale(x) d$x d[,2] M[,1] mean sum".split(),
-    "",
-]
-TAGS = "degree df knots levels labels exclude na.rm base by each length.out FUN sep format".split()
-OPERATORS = "+ - * / ^ %% %/% %in% %*% : == < >= & | $".split()
+VALUES = (
+    "0 1 2 3 -1 0.5 1e300 Inf NA NaN NULL TRUE F 'a' '' '%Y' '2020-01-05' 1:3 c(0,2) x[x>9] "
+    "as.Date(t) scale(x) d$x d[,2] d[1:2,] M[,1] mean sum"
+)
+ATOMS = [*SMALL, *SMALL, *ENV, *VALUES.split(), ""]
+TAGS = "degree df knots levels labels exclude na.rm base by each length.out FUN sep format"
+OPERATORS = "+ - * / ^ %% %/% %in% %*% : == < >= & | $"
 # What Python and numpy say when a check is missing.
 UNHELPFUL = re.compile(
     "broadcast|unsupported operand|has no len|not subscriptable|ambiguous|unpack|NoneType|ufunc"
@@ -99,11 +96,11 @@ def expression(draw, depth):
         return draw.choice(ATOMS)
     parts = [expression(draw, depth - 1) for _ in range(draw.choice([0, 1, 1, 1, 2, 2, 3]))]
     if len(parts) == 2 and draw.random() < 0.4:
-        return f"({parts[0]} {draw.choice(OPERATORS)} {parts[1]})"
+        return f"({parts[0]} {draw.choice(OPERATORS.split())} {parts[1]})"
     if parts and draw.random() < 0.1:
         return f"{parts[0]}[{', '.join(parts[1:])}]"
     if parts and draw.random() < 0.2:
-        parts[-1] = f"{draw.choice(TAGS)} = {parts[-1]}"
+        parts[-1] = f"{draw.choice(TAGS.split())} = {parts[-1]}"
     name = draw.choice([*sorted(FUNCTIONS), "g", "g", "g"])
     return f"{name if '::' in name else f'`{name}`'}({', '.join(parts)})"
 
