@@ -21,7 +21,7 @@ Weigh: TypeAlias = Callable[[Block], tuple[Weights, Floats, Any]]
 # Cholesky loses the digits of the scaled X'WX's condition number, so this leaves eight or more.
 WELL_CONDITIONED = 1e-7
 # QR expands every column. Past this many operations, six digits from Cholesky have to do.
-_AFFORDABLE_QR, _USABLY_CONDITIONED = 2e8, 1e-10
+_AFFORDABLE_QR, _USABLY_CONDITIONED = 2e7, 1e-10
 
 
 @dataclass(slots=True, eq=False)

@@ -19,6 +19,8 @@ from rmle.families.family import Family, Outcome
 from rmle.sources.threads import add
 
 _MOST_HALVINGS = 80
+# Two digits of a step are enough, since the line search checks it.
+_SOLVABLE = 1e-14
 
 
 class Barrier(NamedTuple):
@@ -86,9 +88,9 @@ def descend(
 def _blended(problem: Problem, observed: Floats, convex: Floats) -> Triangle | None:
     """Where the deviance curves downward, the nearer to the true curvature the longer the step."""
     if (observed.diagonal() < 0.99 * convex.diagonal()).any():
-        for share in (0.03, 0.1, 0.3, 0.6):
+        for share in (0, 0.003, 0.03, 0.1, 0.3, 0.6):
             blend = observed + share * (convex - observed)
-            if triangle := cholesky(blend, problem.columns, least_rcond(problem.observations)):
+            if triangle := cholesky(blend, problem.columns, _SOLVABLE):
                 return triangle
     return None
 
@@ -179,6 +181,9 @@ class _Newton:
             weights = np.where(np.isfinite(weights), weights, expected)
         if self.convex:
             weights = np.maximum(np.abs(weights), 1e-6 * expected)
+            if has_exact_tails(family):
+                # A row far on the wrong side pulls with no curvature to say how far to go.
+                weights = np.maximum(weights, 1e-3 * np.abs(scores) / scale)
         objective, (strength, stiffness, reach) = deviance, self.barrier
         for sign, distance in distances(family, eta):
             rows = np.flatnonzero(~(distance >= reach))
