@@ -211,7 +211,7 @@ class BlockMatrix:
 
     def times(self, spread: Spread) -> Floats:
         """Xβ, or (sets × rows) for several sets of coefficients."""
-        total = spread[0] @ self._dense
+        total = spread[0].dot(self._dense)
         if not self._coded:
             return total
         for place, (_, cells, values) in enumerate(self._coded, 1):
@@ -221,7 +221,8 @@ class BlockMatrix:
 
     def transposed_times(self, vector: Floats) -> Spread:
         """Sums that `Layout.vector` turns into X'v."""
-        sums: list[Any] = [self._dense @ vector]
+        # Unlike `@`, `dot` lets other threads run even when its result is small.
+        sums: list[Any] = [self._dense.dot(vector)]
         for slot, cells, values in self._coded:
             sums.append(
                 np.bincount(cells, vector if values is None else vector * values, slot.size)

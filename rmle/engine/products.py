@@ -10,7 +10,9 @@ import numpy as np
 from rmle.arrays import Floats
 from rmle.families.variances import Weights
 
-PIECE = 512
+# An odd number of cache lines, so that columns which are read together, a few pieces apart, do
+# not compete for the same places in the cache.
+PIECE = 504
 _BAND = 7
 _FEW_CELLS = 16_000
 _WIDEST_FOR_PIECES = 64
@@ -19,19 +21,14 @@ _buffers = threading.local()
 
 
 def scratch(purpose: str, n_columns: int, n_rows: int) -> Floats:
-    """This thread's (columns × rows) buffer, valid until it is next asked for the same purpose.
-
-    Each column starts on a cache line, and an odd number of lines apart from the last, so that
-    columns which are read together do not compete for the same places in the cache.
-    """
-    stride = (-(-n_rows // _CACHE_LINE) | 1) * _CACHE_LINE
-    size = n_columns * stride
+    """This thread's (columns × rows) buffer, valid until it is next asked for the same purpose."""
+    size = n_columns * n_rows
     buffer = getattr(_buffers, purpose, None)
     if buffer is None or len(buffer) < size:
         buffer = np.empty(size + _CACHE_LINE)
         buffer = buffer[-buffer.ctypes.data // 8 % _CACHE_LINE :]
         setattr(_buffers, purpose, buffer)
-    return buffer[:size].reshape(n_columns, stride)[:, :n_rows]
+    return buffer[:size].reshape(n_columns, n_rows)
 
 
 def weighted_gram(columns: Floats, weights: Weights) -> Floats:
@@ -64,7 +61,7 @@ def _product_in_pieces(left: Floats, right: Floats) -> Floats:
     n_rows = left.shape[1]
     whole = n_rows - n_rows % PIECE
     if whole <= PIECE:
-        return left @ right.T
+        return left.dot(right.T)
     total = np.matmul(
         left[:, :whole].reshape(len(left), -1, PIECE).transpose(1, 0, 2),
         right[:, :whole].reshape(len(right), -1, PIECE).transpose(1, 2, 0),
