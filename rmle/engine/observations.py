@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
@@ -20,10 +21,12 @@ from rmle.sources.threads import fold_items, single_threaded_blas
 
 T = TypeVar("T")
 
-_CELLS_PER_BLOCK = 180_000
+# Threads queue for the interpreter between numpy calls, and each wait costs as much as a call on
+# 10,000 rows. So blocks are as large as the last level of cache allows, not the second.
+_CELLS_PER_BLOCK, _FEWEST_ROWS, _MOST_ROWS = 1_000_000, 2048, 65_536
 _CELLS_PER_EXPANDED_BLOCK = 2_000_000
-# OpenBLAS may split a dot product of over 10,000 terms among threads, and so round it otherwise.
-_FEWEST_ROWS, _MOST_ROWS = 2048, 19 * PIECE
+_FEWEST_CELLS_WORTH_THREADS = 300_000
+_FEWEST_ROWS_THAT_BLAS_THREADS = 10_000
 
 
 class Block:
@@ -80,7 +83,7 @@ class Observations:
         self._block_rows = _rows_per_block(self.layout)
         # Rows that fit in one block keep it, and so are expanded only once.
         self._only_block = None
-        if frame.part and frame.n_rows <= self._block_rows:
+        if frame.part and _block_size(frame.n_rows, self._block_rows, self.layout) >= frame.n_rows:
             rows = slice(0, frame.n_rows)
             self._only_block = Block(self.layout, frame.part, self._outcome, rows, owns=True)
 
@@ -93,7 +96,10 @@ class Observations:
 
     def working_alone(self) -> AbstractContextManager[None]:
         """Keeps BLAS's threads, which spin after use, from competing with ours between passes."""
-        is_small, is_very_wide = self._only_block is not None, self.layout.n_columns > 1000
+        is_small = (
+            self._only_block is not None and self.frame.n_rows < _FEWEST_ROWS_THAT_BLAS_THREADS
+        )
+        is_very_wide = self.layout.n_columns > 1000
         return nullcontext() if is_small or is_very_wide else single_threaded_blas()
 
     def fold(
@@ -136,17 +142,14 @@ class Observations:
     def _over_blocks(
         self, task: Callable[[Block], T], combine: Callable[[T, T], T], expands: bool
     ) -> Callable[[Part], Any]:
-        layout, respond, known_outcome, size = (
-            self.layout,
-            self.respond,
-            self._outcome,
-            self._block_rows,
-        )
+        layout, respond, known_outcome = self.layout, self.respond, self._outcome
+        most = self._block_rows
         if expands:
-            size = min(size, max(PIECE, _CELLS_PER_EXPANDED_BLOCK // (layout.n_columns + 1)))
+            most = min(most, max(PIECE, _CELLS_PER_EXPANDED_BLOCK // (layout.n_columns + 1)))
 
         def on_part(part: Part) -> Any:
             outcome = known_outcome or (respond and respond(part))
+            size = _block_size(part.n_rows, most, layout)
 
             def on_block(start: int) -> T:
                 pulse()
@@ -161,6 +164,16 @@ class Observations:
 
 def _rows_per_block(layout: Layout) -> int:
     """Few enough rows to stay in cache, but enough to outweigh the sums that a block returns."""
-    rows = _CELLS_PER_BLOCK // (len(layout.dense.names) + 1) // PIECE * PIECE
-    rows = min(max(rows, _FEWEST_ROWS), _MOST_ROWS)
-    return max(rows, min(layout.largest_table() // 8, 32 * _MOST_ROWS))
+    rows = min(max(_CELLS_PER_BLOCK // (len(layout.dense.names) + 1), _FEWEST_ROWS), _MOST_ROWS)
+    return max(rows, min(layout.largest_table() // 8, 4 * _MOST_ROWS)) if layout.slots else rows
+
+
+def _block_size(n_rows: int, most: int, layout: Layout) -> int:
+    """The rows in each of an even number of like blocks, unless one block is too little to share.
+
+    It does not depend on the number of threads, so neither do the digits of a fit.
+    """
+    if n_rows <= most and n_rows * (len(layout.dense.names) + 4) < _FEWEST_CELLS_WORTH_THREADS:
+        return max(n_rows, 1)
+    size = math.ceil(n_rows / (2 * math.ceil(n_rows / (2 * most))))
+    return math.ceil(size / PIECE) * PIECE if size > PIECE else size

@@ -233,7 +233,8 @@ class Regression(Printed, Abbreviated):
     @cached_property
     def unscaled_covariance(self) -> Floats:
         """(X'WX)⁻¹ for the coefficients that are not aliased. It is read-only."""
-        inverse = self.solution.triangle.inverse()
+        with self.observations.working_alone():
+            inverse = self.solution.triangle.inverse()
         inverse.flags.writeable = False
         return inverse
 

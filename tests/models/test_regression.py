@@ -125,7 +125,9 @@ def test_fits_on_several_threads_leave_each_other_alone():
     with threadpool_limits(2):
         before, alone = blas_threads(), [numbers(seed) for seed in range(4)]
         with ThreadPoolExecutor(4) as pool:
-            assert list(pool.map(numbers, [0, 1, 2, 3] * 2)) == alone * 2
+            together = list(pool.map(numbers, [0, 1, 2, 3] * 2))
+        # Only one thread can limit BLAS, whose own threads round a long sum otherwise.
+        np.testing.assert_allclose(together, alone * 2, rtol=1e-12)
         assert blas_threads() == before
 
 
