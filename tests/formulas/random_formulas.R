@@ -70,7 +70,8 @@ kinds <- list(
     "(scale(x) > 0.1)", "(factor(k) == 3)", "(day >= median(day))"
   )),
   F = list(c("f", "fm", "fu"), c(
-    "factor(k)", "factor(km)", "as.factor(<S>)", "factor(<L>)", "factor(<F>)", "droplevels(<F>)",
+    "factor(k)", "factor(km)", "factor(<L>, 0:1, c(\"no\", \"yes\"))",
+    "as.factor(<S>)", "factor(<L>)", "factor(<F>)", "droplevels(<F>)",
     "factor(k, levels = 4:1)", "factor(k, levels = c(1, 3, 4))", "factor(km, labels = letters[1:3])",
     "factor(k, labels = \"g\")", "factor(k, labels = c(\"a\", \"b\", \"a\", \"c\"))",
     "factor(sm, exclude = NULL)", "factor(km, exclude = 10)", "factor(k, exclude = 2)",
@@ -96,7 +97,7 @@ kinds <- list(
     "cbind(x, <N>)", "cbind(a = <N>, b = <L>)", "cbind(M, z)", "scale(<M>)", "(<M> * <N>)",
     "poly(z, 2)", "poly(<N>, 3, raw = TRUE)", "poly(x, z, degree = 2)", "poly(x, deg = 3)",
     "poly(M, degree = 2, raw = TRUE)", "polym(x, p, degree = 1)", "ns(<N>, 2)", "ns(z, df = 4)",
-    "ns(z, knots = c(3, 6))", "ns(xm, 3, intercept = TRUE)", "bs(xm, df = 5)", "bs(z)",
+    "ns(z, knots = c(3, 6))", "ns(xm, 3, intercept = TRUE)", "bs(xm, df = 5)", "bs(z)", "bs(z, knots = quantile(z))",
     "ns(z, df = 3, Boundary.knots = c(2, 7))", "bs(z, knots = 4, degree = 1)",
     "bs(x, 4, degree = 2, intercept = TRUE)", "scale(M, center = FALSE)", "abs(<M>)",
     "scale(M, c(1, 2), c(2, 4))", "as.matrix(<M>)", "cbind(x, z, p)[, -2]", "cbind(f, z)"
@@ -139,7 +140,7 @@ on_rows <- function(fit, rows, data = d) {
   model.matrix(model, frame, fit$contrasts)
 }
 new_sums <- function(fit, X) tryCatch(suppressWarnings({
-  learners <- "max|min|median|IQR|mad|nlevels|length|cum...|ave|reorder|cut|time|\\(scale|\\* c"
+  learners <- "quantile|max|min|median|IQR|mad|nlevels|length|cum...|ave|reorder|cut|time|\\(scale|\\* c"
   if (grepl(paste0("(", learners, ")\\(|\\[3"), deparse1(formula(fit)))) return(NULL)
   old <- on_rows(fit, as.integer(rownames(X))[9:1])
   stopifnot(isTRUE(all.equal(c(old), c(X[9:1, ]))))

@@ -173,6 +173,14 @@ def test_an_error_marks_its_place_and_gives_a_way_out(term, message, marked):
     assert shown[marks.index("^") : len(marks)] == marked
 
 
+def test_knots_on_the_boundary_leave_a_basis_that_sums_to_one():
+    np.testing.assert_allclose(columns("bs(x, knots = quantile(x), intercept = TRUE)").sum(1), 1)
+
+
+def test_a_logical_matches_the_levels_zero_and_one():
+    np.testing.assert_array_equal(columns("factor(x > 0, 0:1)")[:, 1], D["x"] > 0)
+
+
 def test_a_new_level_is_an_error_and_a_missing_one_is_missing():
     model = lm("y ~ factor(g)", D)
     assert np.isnan(predict(model, {"g": [None, "a"]})).tolist() == [True, False]

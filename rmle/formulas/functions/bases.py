@@ -226,7 +226,11 @@ def _off_the_ends(inner: Floats, low: float, high: float) -> Floats:
 def _spline(knots: Floats, order: int, coefficients: Floats) -> Any:
     from scipy.interpolate import BSpline  # slow to import, and only splines need it
 
-    return BSpline(knots, coefficients, order - 1)
+    # An inner knot at an end adds a B-spline that is zero everywhere, and an empty piece, which
+    # scipy would use at that end and beyond.
+    first, extra = (int(np.count_nonzero(knots == end)) - order for end in knots[[0, -1]])
+    kept = coefficients[first : len(coefficients) - extra]
+    return BSpline(knots[first : len(knots) - extra], kept, order - 1)
 
 
 def _b_splines(x: Floats, knots: Floats, order: int, first: int) -> Matrix:

@@ -22,7 +22,17 @@ from rmle.formulas.levels import (
     with_learnt_levels,
 )
 from rmle.formulas.variables import Variable, constant
-from rmle.language.values import Factor, Value, as_labels, coded, is_factor, is_missing, text
+from rmle.language.values import (
+    Factor,
+    Logical,
+    Value,
+    as_labels,
+    coded,
+    is_factor,
+    is_missing,
+    numbers,
+    text,
+)
 
 
 def _strings(variable: Variable) -> list[str | None]:
@@ -62,6 +72,8 @@ def factor(
         wanted: list[str | None] = [*found, None] if has_gap else [*found]
     else:
         wanted = _strings(levels)
+        if isinstance(x.value, Logical) and isinstance(levels.value, np.ndarray):
+            x = x.map(numbers)
     wanted = [level for level in wanted if level not in excluded]
     if len(set(wanted)) < len(wanted):
         raise ValueError(f"a level is given twice among {listing(wanted)}")

@@ -74,8 +74,8 @@ def seq(
             return seq_along(from_)
         start = vector_numbers(from_.value)[0]
     if length_out is None:
-        if to is None:
-            start, to = 1, start if by is None else 1
+        if to is None and by is None:
+            start, to = 1, start
         return _steps(1 if start is None else start, 1 if to is None else to, by)
     steps = np.arange(checked_length(np.ceil(length_out)), dtype=float)
     if start is not None and to is not None:
@@ -119,8 +119,9 @@ def rep(
     if len(counts) not in (1, len(rows)) or not (counts >= 0).all():
         raise ValueError(f"'times' must be one count, or one for each of the {len(rows)} values")
     total = checked_length(counts.sum() * (len(rows) if len(counts) == 1 else 1))
-    rows = _cycled(rows, total) if len(counts) == 1 else np.repeat(rows, counts.astype(int))
-    return constant(value[rows])
+    if len(counts) == 1:
+        return constant(value[_cycled(rows, total)])
+    return constant(value[np.repeat(rows, counts.astype(int))])
 
 
 def _cycled(rows: Integers, length: int) -> Integers:

@@ -83,10 +83,15 @@ def _result(found: Any, missing: bool = False, like: Variable | None = None) -> 
 
 
 def _enter(name: str, summarise: Callable[[Variable], Any]) -> None:
-    @r_function(name)
-    def _(x: Variable, *, na_rm: bool = False) -> Variable:
+    def summary(x: Variable, na_rm: bool = False) -> Variable:
         missing = not na_rm and count_missing(x) > 0
         return _result(summarise(x), missing, x if name in _LOCATIONS else None)
+
+    def by_name(x: Variable, *, na_rm: bool = False) -> Variable:
+        return summary(x, na_rm)
+
+    # The second argument of the others is something else in R, as in mean(x, trim).
+    r_function(name)(summary if name in ("IQR", "median", "sd") else by_name)
 
 
 def _enter_many(name: str, each: Callable[[Variable], float], overall: Callable[..., Any]) -> None:
