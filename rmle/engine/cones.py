@@ -45,7 +45,7 @@ def judge_in_memory(rows: Floats, basis: Floats, guesses: Floats) -> Verdict | N
     size, distinct = len(basis), _unit(rows[:, :-1])
     if size < len(rows) <= 20 * size:
         distinct = distinct[_kinds(distinct)[0]]
-    if len(distinct) != size:
+    if len(distinct) != size or not np.linalg.slogdet(distinct).sign:
         return judge(in_memory(rows), basis, guesses)
     # Direction i of this basis moves row i alone, and every row has to move forward.
     basis = cleaned(_inverse(distinct).T @ basis)

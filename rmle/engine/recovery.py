@@ -93,11 +93,14 @@ def _from(
     for stage in _BARRIER_STAGES if family.has_edge else (0.0,):
         strength = stage * max(deviance, 1e-6 * flat_deviance, 1e-300) / problem.n_used
         barrier = Barrier(strength, stiffness or strength, reach)
-        earlier, stiffness = coefficients, strength
+        before, deviance_before, stiffness = coefficients, deviance, strength
         coefficients, deviance, taken, converged = descend(
             problem, coefficients, barrier, most - iterations, flat_deviance
         )
         iterations += taken
+        # A stage that stalls in rounding says nothing about which rows are closing in on an edge.
+        if not (taken and math.isclose(deviance, deviance_before, rel_tol=1e-14)):
+            earlier = before
     state = problem.at(coefficients)
     triangle, effects = problem.factorize(state)
     found = Path(
