@@ -121,7 +121,7 @@ class PooledInnovations(Innovations):
 
     @staticmethod
     def suits(missing: Mask, delta: Floats) -> bool:
-        gaps = np.count_nonzero(missing)
+        gaps = int(missing.sum())
         return (
             0 < gaps * len(missing) <= _MOST_DUMMY_ENTRIES and not missing[: len(delta) - 1].any()
         )
