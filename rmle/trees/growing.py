@@ -20,11 +20,15 @@ _NEGLIGIBLE = 1e-12
 
 
 class _Branch(NamedTuple):
-    """A grown node, with the risk and size of what is left of it just before it collapses."""
+    """A grown node, with the risk and size of what is left of it just before it collapses.
+
+    `profit` is the most by which any pruning of it removes more risk than its splits cost.
+    """
 
     node: Node
     risk: float
     splits: int = 0
+    profit: float = 0.0
 
 
 def grow_tree(data: Training, control: RpartControl) -> tuple[Node, Integers]:
@@ -58,13 +62,18 @@ class _Grower:
         self._weighs = None if data.weights is None or data.weights.all() else data.weights > 0
 
     def grow(self, root: Node, order: Integers, held: Integers) -> Node:
-        return self._grow(root, lambda: order, held).node.pruned(self._cost)
+        return self._grow(root, lambda: order, held, 0.0).node.pruned(self._cost)
 
-    def _grow(self, leaf: Node, get_order: Callable[[], Integers], held: Integers) -> _Branch:
-        """Grow `leaf`. `held` includes every held-out row that can reach it."""
+    def _grow(
+        self, leaf: Node, get_order: Callable[[], Integers], held: Integers, debt: float
+    ) -> _Branch:
+        """Grow `leaf`. `held` includes every held-out row that can reach it.
+
+        Unless its branch makes a profit of over `debt`, pruning will remove a split above it.
+        """
         control, cost = self.control, self._cost
-        # No branch can remove more risk than its root has.
-        if leaf.n < control.minsplit or leaf.risk <= cost or leaf.depth >= control.maxdepth:
+        # At the very best, one split removes all the risk.
+        if leaf.n < control.minsplit or leaf.risk - cost <= debt or leaf.depth >= control.maxdepth:
             return _Branch(replace(leaf, complexity=cost), leaf.risk)
         order = get_order()
         primaries = self._primaries(order, leaf)
@@ -74,17 +83,27 @@ class _Grower:
         surrogates, majority = self._divide(order, primaries[0], not held_sides.all())
         sides = self._sides.take(order)
 
-        def grow_child(number: int, side: int) -> _Branch:
-            rows = order[0].compress(sides[0] == side)
-            if self._for_display:
-                self.reached[rows] = number
-            child, arriving = _leaf(self.data, number, rows), held.compress(held_sides != -side)
-            return self._grow(child, lambda: subset(order, sides == side), arriving)
+        children = {
+            side: self._child(2 * leaf.number + place, order[0].compress(sides[0] == side))
+            for place, side in enumerate((LEFT, RIGHT))
+        }
+        own_profit = leaf.risk - children[LEFT].risk - children[RIGHT].risk - cost
 
-        left, right = grow_child(2 * leaf.number, LEFT), grow_child(2 * leaf.number + 1, RIGHT)
+        def grow_child(side: int, other_profit: float) -> _Branch:
+            # A tree for display also shows what the splits that were pruned would have been worth.
+            owed = 0.0 if self._for_display else max(0.0, debt - own_profit - other_profit)
+            arriving = held.compress(held_sides != -side)
+            return self._grow(children[side], lambda: subset(order, sides == side), arriving, owed)
+
+        # The lesser child goes first: what it fails to earn raises the debt of the costlier one.
+        lesser = LEFT if children[LEFT].risk <= children[RIGHT].risk else RIGHT
+        first = grow_child(lesser, max(0.0, children[-lesser].risk - cost))
+        second = grow_child(-lesser, first.profit)
+        left, right = (first, second) if lesser == LEFT else (second, first)
+        profit = max(0.0, own_profit + left.profit + right.profit)
         complexity, risk, splits = _weakest_link(leaf.risk, left, right)
         if complexity <= cost:
-            return _Branch(replace(leaf, complexity=complexity), leaf.risk)
+            return _Branch(replace(leaf, complexity=complexity), leaf.risk, 0, profit)
         node = replace(
             leaf,
             complexity=complexity,
@@ -93,7 +112,12 @@ class _Grower:
             majority=majority,
             children=(left.node, right.node),
         )
-        return _Branch(node, risk, splits)
+        return _Branch(node, risk, splits, profit)
+
+    def _child(self, number: int, rows: Integers) -> Node:
+        if self._for_display:
+            self.reached[rows] = number
+        return _leaf(self.data, number, rows)
 
     def _primaries(self, order: Integers, leaf: Node) -> tuple[Split, ...]:
         """The best splits, one for each variable at most. The earlier variable wins a tie."""
@@ -149,7 +173,7 @@ def _weakest_link(risk: float, left: _Branch, right: _Branch) -> tuple[float, fl
         splits = branches[0].splits + branches[1].splits + 1
         return (risk - remaining) / splits, remaining, splits
 
-    for place, (child, _, _) in enumerate(branches):
+    for place, (child, *_) in enumerate(branches):
         if worth()[0] <= child.complexity:
             break
         branches[place] = _Branch(child, child.risk)

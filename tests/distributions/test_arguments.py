@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from rmle import distributions as d
 from rmle.conditions import RWarning
-from rmle.distributions import dpois
 
 OPTIONS = ("log", "lower_tail", "log_p")
 
@@ -132,9 +131,9 @@ def test_any_argument_may_be_the_vector(name):
 def test_the_quick_poisson_density_of_a_series_is_the_careful_one(top):
     counts = pd.Series([0, 1, top // 2, top], index=list("dcba"))
     mean = counts * 1.01 + 0.5
-    quick = dpois(counts, mean, log=True)
+    quick = d.dpois(counts, mean, log=True)
     assert list(quick.index) == list("dcba")
-    careful = dpois(counts.tolist(), mean.tolist(), log=True)
+    careful = d.dpois(counts.tolist(), mean.tolist(), log=True)
     assert quick.to_numpy() == pytest.approx(careful, abs=2e-11)
     with pytest.raises(ValueError, match="another order"):
-        dpois(counts, mean[::-1])
+        d.dpois(counts, mean[::-1])
