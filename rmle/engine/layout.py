@@ -12,8 +12,6 @@ import numpy as np
 from scipy import sparse
 
 from rmle.arrays import Floats, Integers
-from rmle.engine.products import scratch, weighted_gram
-from rmle.families.variances import Weights
 from rmle.formulas.design import Design, Term
 
 # Coefficients in the form that a block multiplies by: those of the dense columns, then an effect
@@ -31,16 +29,17 @@ class Slot:
     """Columns that depend on a row only through one cell of some crossed factors and one number.
 
     The number is the product of `numerics`, each a predictor and a column of it. `mapping` is the
-    sparse (cells × all columns) matrix that gives the columns' values in each cell.
+    sparse (`columns` × cells) matrix that gives those columns' values in each cell.
     """
 
     factors: tuple[tuple[int, int], ...]
     numerics: tuple[tuple[int, int], ...]
+    columns: Integers
     mapping: Any
 
     @property
     def size(self) -> int:
-        return self.mapping.shape[0]
+        return self.mapping.shape[1]
 
     def cells(self, predictors: Sequence[Any], rows: slice) -> Integers:
         *others, (last, _) = self.factors
@@ -89,16 +88,18 @@ class Layout:
         """Coefficients, or several sets as the rows of a matrix, ready for `BlockMatrix.times`."""
         if not self.slots:
             return [coefficients]
-        by_cell = [np.ascontiguousarray((slot.mapping @ coefficients.T).T) for slot in self.slots]
+        by_cell = [coefficients[..., slot.columns] @ slot.mapping for slot in self.slots]
         return [coefficients[..., self.dense_columns], *by_cell]
 
     def vector(self, sums: Spread) -> Floats:
         """X'v from the sums of `BlockMatrix.transposed_times`."""
         if not self.slots:
             return sums[0]
-        total = sum(slot.mapping.T @ cells for slot, cells in zip(self.slots, sums[1:]))
-        total[self.dense_columns] += sums[0]  # type: ignore[index]
-        return total  # type: ignore[return-value]
+        total = np.zeros(self.n_columns)
+        total[self.dense_columns] = sums[0]
+        for slot, cells in zip(self.slots, sums[1:]):
+            total[slot.columns] = slot.mapping @ cells
+        return total
 
     def gram(self, sums: Spread) -> Floats:
         """X'WX from the sums of `BlockMatrix.gram`."""
@@ -106,20 +107,21 @@ class Layout:
             return sums[0]
         dense, tables = self.dense_columns, iter(sums[1:])
         gram = np.zeros((self.n_columns, self.n_columns))
-        beside = sum(slot.mapping.T @ next(tables) for slot in self.slots)
-        gram[:, dense] += beside
-        gram[dense] += np.transpose(beside)
-        gram[np.ix_(dense, dense)] = sums[0]
+
+        def place(first: Integers, second: Integers, part: Floats) -> None:
+            gram[first[:, None], second], gram[second[:, None], first] = part, part.T
+
+        place(dense, dense, sums[0])
+        for slot in self.slots:
+            place(slot.columns, dense, slot.mapping @ next(tables))
         for first, second in combinations_with_replacement(self.slots, 2):
             table = next(tables)
-            if table.ndim == 1:
-                part = first.mapping.multiply(table[:, None]).T @ second.mapping
+            if table.ndim == 2:
+                place(second.columns, first.columns, second.mapping @ (first.mapping @ table).T)
             else:
-                part = first.mapping.T @ sparse.csr_array(table) @ second.mapping
-            part = part.tocoo()
-            gram[part.row, part.col] += part.data
-            if first is not second:
-                gram[part.col, part.row] += part.data
+                part = (first.mapping.multiply(table) @ second.mapping.T).tocoo()
+                rows, columns = first.columns[part.row], second.columns[part.col]
+                gram[rows, columns] = gram[columns, rows] = part.data
         return gram
 
 
@@ -168,8 +170,9 @@ def _slots(design: Design, members: list[int]) -> list[Slot]:
     slots = []
     for columns in product(*(range(width) for _, width in numerics)):
         chosen = {variable: column for (variable, _), column in zip(numerics, columns)}
-        mapping = sum(_mapping(design, place, levels, chosen) for place in members)
-        slots.append(Slot(tuple(factors), tuple(chosen.items()), mapping))
+        mapping: Any = sum(_mapping(design, place, levels, chosen) for place in members)
+        used = np.unique(mapping.indices)
+        slots.append(Slot(tuple(factors), tuple(chosen.items()), used, mapping[:, used].T.tocsr()))
     return slots
 
 
@@ -183,73 +186,3 @@ def _mapping(design: Design, place: int, levels: dict[int, Any], chosen: dict[in
         table = sparse.kron(own, table, format="csr")
     placed = sparse.eye_array(len(term.names), len(design.names), k=design.spans[place].start)
     return sparse.csr_array(table[rows] @ placed)
-
-
-class BlockMatrix:
-    """Some rows of the model matrix. Unless it `owns` its memory, it lasts until the next block."""
-
-    __slots__ = ("_coded", "_dense", "_layout", "_predictors", "_rows")
-
-    def __init__(self, layout: Layout, predictors: Sequence[Any], rows: slice, owns: bool) -> None:
-        self._layout, self._predictors, self._rows = layout, predictors, rows
-        out = None if owns else scratch("dense", len(layout.dense.names), rows.stop - rows.start)
-        self._dense = layout.dense.expand(predictors, rows, out)
-        self._coded = [
-            (slot, slot.cells(predictors, rows), slot.values(predictors, rows))
-            for slot in layout.slots
-        ]
-
-    def expanded(self, rows: Integers | None = None) -> Floats:
-        """A new (columns × rows) array of every column, on all the block's rows or on some."""
-        if not self._coded:
-            return self._dense.copy() if rows is None else self._dense[:, rows]
-        design = self._layout.design
-        if rows is None:
-            return design.expand(self._predictors, self._rows)
-        picked = [predictor[..., self._rows][..., rows] for predictor in self._predictors]
-        return design.expand(picked, slice(0, len(rows)))
-
-    def times(self, spread: Spread) -> Floats:
-        """Xβ, or (sets × rows) for several sets of coefficients."""
-        total = spread[0].dot(self._dense)
-        if not self._coded:
-            return total
-        for place, (_, cells, values) in enumerate(self._coded, 1):
-            effects = spread[place].take(cells, axis=-1)
-            total += effects if values is None else effects * values
-        return total
-
-    def transposed_times(self, vector: Floats) -> Spread:
-        """Sums that `Layout.vector` turns into X'v."""
-        # Unlike `@`, `dot` lets other threads run even when its result is small.
-        sums: list[Any] = [self._dense.dot(vector)]
-        for slot, cells, values in self._coded:
-            sums.append(
-                np.bincount(cells, vector if values is None else vector * values, slot.size)
-            )
-        return sums
-
-    def gram(self, weights: Weights) -> Spread:
-        """Sums that `Layout.gram` turns into X'WX."""
-        sums: list[Any] = [weighted_gram(self._dense, weights)]
-        if not self._coded:
-            return sums
-        if isinstance(weights, float):
-            weights = np.full(self._dense.shape[1], weights)
-        by_slot = [weights if values is None else weights * values for _, _, values in self._coded]
-        # A sparse product adds whole rows at a time, which beats a bincount for each column.
-        by_row, starts = np.ascontiguousarray(self._dense.T), np.arange(len(weights) + 1)
-        for (slot, cells, _), weight in zip(self._coded, by_slot):
-            shape = (slot.size, len(weight))
-            sums.append(sparse.csc_array((weight, cells, starts), shape) @ by_row)
-        pairs = combinations_with_replacement(zip(self._coded, by_slot), 2)
-        for ((first, cells, _), weight), ((second, other_cells, values), _) in pairs:
-            weight = weight if values is None else weight * values
-            if first.factors == second.factors:
-                sums.append(np.bincount(cells, weight, first.size))
-            else:
-                table = np.bincount(
-                    cells * second.size + other_cells, weight, first.size * second.size
-                )
-                sums.append(table.reshape(first.size, second.size))
-        return sums

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rmle.arrays import Floats
-from rmle.engine.layout import BlockMatrix, Layout, Spread
+from rmle.engine.block_matrix import BlockMatrix
+from rmle.engine.layout import Layout, Spread
 from rmle.engine.products import PIECE
 from rmle.families.family import Outcome
 from rmle.formulas.design import Design
