@@ -20,6 +20,7 @@ from rmle.models.fit import Regression
 from rmle.plots.axes import current_axes, label_axes, one_or_all, panel_axes
 from rmle.plots.marks import MOST_MARKS, draw_line, draw_points, draw_spikes, draw_straight
 from rmle.plots.smoothing import Curve
+from rmle.plots.spines import draw_spines
 from rmle.plots.styles import Style, colour, recycled
 from rmle.sources.opening import open_source
 
@@ -35,6 +36,7 @@ class _Pair(NamedTuple):
     x: pd.Series
     y: pd.Series
     type: str = "p"
+    is_formula: bool = False
 
 
 def _named(values: Any, default: str) -> pd.Series:
@@ -90,7 +92,9 @@ def _formula_pairs(formula: str, data: Any, subset: Any, style: Style) -> tuple[
         )
     table = in_memory(frame.to_pandas())
     columns = range(1, 1 + len(schema.predictors))
-    return [_Pair(table.iloc[:, place], table.iloc[:, 0]) for place in columns], style
+    return [
+        _Pair(table.iloc[:, place], table.iloc[:, 0], is_formula=True) for place in columns
+    ], style
 
 
 def _levels(values: pd.Series) -> pd.Categorical | None:
@@ -161,6 +165,11 @@ def _draw_boxes(ax: Any, factor: pd.Categorical, y: Floats, fills: Any) -> None:
         box.set_facecolor(colour(recycled(fills, place)[-1]))
 
 
+def _suits_spines(pair: _Pair, response: pd.Categorical) -> bool:
+    is_grouped = pair.is_formula or _levels(pair.x) is not None
+    return is_grouped and pair.x.dtype.kind != "M" and len(response.categories) <= _MOST_BOXES
+
+
 def plot_xy(
     x: Any,
     y: Any = None,
@@ -180,7 +189,8 @@ def plot_xy(
 ) -> Any:
     """`y` against `x`, a vector against its positions, or a formula's response against each term.
 
-    A factor on the horizontal axis gives box plots. Returns the Axes, or an array of them.
+    A factor on the horizontal axis gives box plots, and one on the left of a formula a spine plot.
+    Returns the Axes, or an array of them.
     """
     type = type and match_arg("type", type, _TYPES)
     if log not in ("", "x", "y", "xy", "yx"):
@@ -198,11 +208,16 @@ def plot_xy(
         own.set(**{f"{side}scale": "log" for side in log})
         below = "\n".join(filter(None, [str(pair.x.name) if xlab is None else xlab, sub]))
         label_axes(own, main, below, str(pair.y.name) if ylab is None else ylab, xlim, ylim)
+        response = _levels(pair.y)
+        if response is not None and type is None and _suits_spines(pair, response):
+            groups = _positions(own.xaxis, pair.x) if factor is None else factor
+            draw_spines(own, groups, response, style.get("col"))
+            continue
         if factor is None or type is not None:
             _draw(own, pair, type or pair.type, look)
         else:
             _draw_boxes(own, factor, _positions(own.yaxis, pair.y), style.get("col", "lightgray"))
-        for axis, levels in ((own.xaxis, factor), (own.yaxis, _levels(pair.y))):
+        for axis, levels in ((own.xaxis, factor), (own.yaxis, response)):
             if levels is not None and len(levels.categories) <= _MOST_BOXES:
                 names = list(map(str, levels.categories))
                 axis.set_ticks(range(1, len(names) + 1), names, parse_math=False)

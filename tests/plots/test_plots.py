@@ -153,3 +153,12 @@ def test_bad_input_is_named_and_opens_no_figure(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(sample())
     assert not plt.get_fignums()
+
+
+@pytest.mark.parametrize("groups", [["a", "a", "a", "b", None], [1.0, 1.0, 1.0, 9.0, np.nan]])
+def test_a_factor_response_gets_bars_of_its_shares(groups):
+    ax = plot("y ~ x", {"x": groups, "y": ["yes", "yes", "no", "no", "yes"]})
+    yes, no = ([bar for bar in bars if bar.get_width()] for bars in ax.containers)
+    assert_allclose([bar.get_width() for bar in yes], [0.75, 0.25])
+    assert_allclose([bar.get_height() for bar in yes + no], [2 / 3, 0, 1 / 3, 1])
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == ["yes", "no"]
