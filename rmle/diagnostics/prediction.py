@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -33,6 +35,7 @@ from rmle.models.rows import squared_lengths
 
 _RANK_DEFICIENT = ("warnif", "simple", "NA", "NAwarn")
 _MEAN_STEP = 1e-5
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +68,23 @@ class _Request:
         return [fit, errors, fit - self.quantile * spread, fit + self.quantile * spread]
 
 
+def _taking_abbreviations(method: _Method) -> _Method:
+    """R completes the names of arguments, and courses write `se = TRUE` or `int = "c"`."""
+    names = [name for name in inspect.signature(method).parameters if name != "others"]
+
+    @wraps(method)
+    def completed(*args: Any, **given: Any) -> Any:
+        for short in given.keys() - names:
+            begun = [name for name in names if name.startswith(short) and name not in given]
+            if len(begun) == 1:
+                given[begun[0]] = given.pop(short)
+        return method(*args, **given)
+
+    return cast(_Method, completed)
+
+
 @predict.register
+@_taking_abbreviations
 def predict_lm(
     object: LinearFit,
     newdata: Any = None,
@@ -118,6 +137,7 @@ def predict_lm(
 
 
 @predict.register
+@_taking_abbreviations
 def predict_glm(
     object: GlmFit,
     newdata: Any = None,

@@ -201,3 +201,12 @@ def test_printed_rows_count_from_one_whichever_way_pandas_numbered_them():
 
     assert texts(from_zero) == texts(from_one)
     assert predict(lm("y ~ x", from_zero), se_fit=True).fit.index[0] == 0
+
+
+def test_predict_completes_the_names_of_arguments():
+    d = sample()
+    counts, linear = glm("y ~ x", "poisson", d), lm("y ~ x", d)
+    assert str(predict(counts, new=d[:2], se=True)) == str(predict(counts, d[:2], se_fit=True))
+    assert predict(linear, int="c").equals(predict(linear, interval="confidence"))
+    with pytest.raises(TypeError, match="'s'"):
+        predict(linear, s=True)
