@@ -151,11 +151,8 @@ def _keys(value: Value, by_label: bool = True) -> Floats:
                 f"'cluster' has the label {values[is_rounded][0]:g}, too large to be told from "
                 "its neighbours as a number; store the labels as text"
             )
-    elif by_label:
-        of_levels = hash_array(np.array(value.levels, dtype=object), categorize=False)
-        hashes, missing = value.look_up(of_levels, np.uint64(0)), value.codes < 0
     else:
-        hashes, missing = hash_array(value.codes), value.codes < 0
+        hashes, missing = value.hashes() if by_label else hash_array(value.codes), value.codes < 0
     return np.where(missing, _MISSING, (hashes >> np.uint64(2)).view(float))
 
 

@@ -71,6 +71,11 @@ class Factor:
         """For each row, the entry of `by_level` for its level, or `missing`."""
         return np.append(by_level, missing)[self.codes]
 
+    def hashes(self) -> Any:
+        """For each row a hash of its label, which is the same in every part of the data."""
+        of_levels = pd.util.hash_array(np.array(self.levels, dtype=object), categorize=False)
+        return self.look_up(of_levels, np.uint64(0))
+
     def labels(self) -> list[str | None]:
         return self.look_up(np.array(self.levels, dtype=object), None).tolist()
 

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from rmle.language.values import Factor, Value, numbers
 from rmle.sources.tables import Table
@@ -45,8 +44,7 @@ def add_checksums(left: Checksums, right: Checksums) -> Checksums:
 
 def _bits(value: Value) -> Any:
     if isinstance(value, Factor):
-        hashes = pd.util.hash_array(np.array(value.levels, dtype=object), categorize=False)
-        return value.look_up(hashes, np.uint64(0))
+        return value.hashes()
     return numbers(value).view(np.uint64)
 
 
