@@ -19,7 +19,8 @@ from scipy import sparse
 from rmle.arrays import Floats, Integers
 from rmle.companions.clusters import cluster_keys
 from rmle.companions.heteroscedastic import FULL_LEVERAGE
-from rmle.companions.scores import score_factors, whitening
+from rmle.companions.scores import score_factors
+from rmle.diagnostics.effects import whitening
 from rmle.models.fit import Regression
 from rmle.models.rows import FittedRows
 

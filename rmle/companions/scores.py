@@ -14,14 +14,13 @@ import numpy as np
 import pandas as pd
 
 from rmle.arrays import Floats
-from rmle.diagnostics.effects import covariance_root
-from rmle.diagnostics.influence import regression
+from rmle.diagnostics.influence import Leverage, regression
 from rmle.engine.observations import Observations
 from rmle.engine.products import weighted_gram
 from rmle.formulas.frame import Frame
 from rmle.generics import nobs, vcov
 from rmle.models.fit import LinearFit, Regression, labels
-from rmle.models.rows import FittedRows, squared_lengths
+from rmle.models.rows import FittedRows
 
 # Gives the weight of each row in the meat from the rows and their hat values.
 RowWeights = Callable[[FittedRows, Floats], Floats]
@@ -60,21 +59,16 @@ def score_dispersion(fit: Regression) -> float:
     return float(squares / weight)
 
 
-def whitening(fit: Regression) -> list[Floats]:
-    """The spread under which `block.x.times` gives rows in the whitened coordinates."""
-    return fit.observations.layout.spread(covariance_root(fit))
-
-
 def whitened_gram(fit: Regression, weigh: RowWeights) -> tuple[Floats, float]:
     """The whitened X'ΩX for the diagonal that `weigh` gives, and the largest hat value."""
-    layout, spread = fit.observations.layout, whitening(fit)
+    layout, leverage = fit.observations.layout, Leverage.of(fit)
     stays_coded = bool(layout.slots) and fit.rank > _MOST_CODED_COLUMNS_TO_WHITEN
 
     def on_rows(rows: FittedRows) -> tuple[list[Floats], float]:
         if stays_coded:
-            hat = rows.working_weights() * squared_lengths(rows.block, spread)
+            hat = leverage(rows)
             return rows.block.x.gram(weigh(rows, hat)), hat.max()
-        white = rows.block.x.times(spread)
+        white = rows.block.x.times(leverage.root)
         hat = rows.working_weights() * np.einsum("ij,ij->j", white, white)
         return [weighted_gram(white, weigh(rows, hat))], hat.max()
 

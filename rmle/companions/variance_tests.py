@@ -23,6 +23,7 @@ from rmle.formatting import HTest
 from rmle.formulas.design import INTERCEPT, Design, Term, build_design
 from rmle.formulas.evaluate import Scope
 from rmle.formulas.terms import expand, parse_formula
+from rmle.inference.tables import chisq_tail
 from rmle.language.deparse import deparse, deparse_lines
 from rmle.models.fit import Regression
 from rmle.models.regression import lm
@@ -85,7 +86,7 @@ def bptest(
         name,
         {"BP": statistic},
         {"df": float(rank - 1)},
-        float(special.chdtrc(rank - 1, statistic)),
+        float(chisq_tail(statistic, rank - 1)),
     )
 
 

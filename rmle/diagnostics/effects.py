@@ -43,6 +43,11 @@ def covariance_root(fit: Regression) -> Floats:
     return np.ascontiguousarray(fit.solution.triangle.root().T)
 
 
+def whitening(fit: Regression) -> Spread:
+    """The spread under which `block.x.times` gives rows in coordinates where X'WX is I."""
+    return fit.observations.layout.spread(covariance_root(fit))
+
+
 @once_per_fit
 def column_centres(fit: Regression) -> Floats:
     """R centres terms on the plain means of their columns, if the model has an intercept."""

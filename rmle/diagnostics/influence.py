@@ -17,7 +17,7 @@ import pandas as pd
 
 from rmle.arrays import Floats
 from rmle.conditions import match_arg
-from rmle.diagnostics.effects import covariance_root
+from rmle.diagnostics.effects import covariance_root, whitening
 from rmle.engine.layout import Spread
 from rmle.engine.least_squares import WELL_CONDITIONED
 from rmle.generics import no_method
@@ -44,7 +44,7 @@ class Leverage:
         # Rounding grows with it under Cholesky, and with its square root under QR.
         inflation = float(np.square(triangle.upper).sum(axis=0) @ variances)
         growth = min(inflation, max(1 / WELL_CONDITIONED, math.sqrt(inflation)))
-        return cls(fit.observations.layout.spread(root), _ROUNDING * growth)
+        return cls(whitening(fit), _ROUNDING * growth)
 
     def __call__(self, rows: FittedRows) -> Floats:
         hat = squared_lengths(rows.block, self.root)

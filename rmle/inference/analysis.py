@@ -22,11 +22,11 @@ from rmle.inference.tables import (
     chisq_tail,
     f_tail,
     falls,
-    formula_text,
     response_text,
     table_of,
     testable,
 )
+from rmle.language.deparse import formula_text
 from rmle.models.accessors import shown_dispersion
 from rmle.models.fit import GlmFit, LinearFit, Regression
 from rmle.models.negative_binomial import NegativeBinomialFit
@@ -170,7 +170,7 @@ def _test_columns(
 def _comparison(title: str, fits: Sequence[Regression], columns: dict[str, Floats]) -> AnovaTable:
     numbers = [str(number) for number in range(1, len(fits) + 1)]
     models = (
-        f"Model {number:>{len(numbers[-1])}}: {formula_text(fit)}"
+        f"Model {number:>{len(numbers[-1])}}: {formula_text(fit.terms.formula)}"
         for number, fit in zip(numbers, fits)
     )
     return table_of([f"{title}\n", "\n".join(models)], numbers, columns)

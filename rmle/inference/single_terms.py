@@ -17,7 +17,8 @@ from rmle.formulas.scopes import add_scope, drop_scope, update_formula
 from rmle.formulas.terms import Terms, expand
 from rmle.generics import no_method
 from rmle.inference.submodels import Submodel, Submodels
-from rmle.inference.tables import chisq_tail, f_tail, formula_text, table_of, testable
+from rmle.inference.tables import chisq_tail, f_tail, table_of, testable
+from rmle.language.deparse import formula_text
 from rmle.models.accessors import shown_dispersion
 from rmle.models.fit import GlmFit, LinearFit, Regression
 from rmle.models.negative_binomial import NegativeBinomialFit
@@ -307,7 +308,7 @@ class _Changes:
                 columns[names[dispersion != 1]] = statistics
             columns["Pr(>Chi)"] = chisq_tail(statistics, df)
         heading = [f"Single term {'additions' if self.adds else 'deletions'}", "\nModel:"]
-        heading.append(formula_text(fit))
+        heading.append(formula_text(fit.terms.formula))
         if scale:
             heading.append(f"\nscale:  {format_number(float(scale))} \n")
         return table_of(heading, ["<none>", *self.labels], columns)

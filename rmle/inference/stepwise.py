@@ -24,7 +24,8 @@ from rmle.inference.single_terms import (
     scope_terms,
     term_source,
 )
-from rmle.inference.tables import PlainTable, chisq_tail, falls, formula_text, table_of
+from rmle.inference.tables import PlainTable, chisq_tail, falls, table_of
+from rmle.language.deparse import formula_text
 from rmle.models.fit import LinearFit, Regression
 from rmle.models.negative_binomial import NegativeBinomialFit
 from rmle.sources.progress import Progress, print_above
@@ -153,14 +154,16 @@ class _Search:
             if trace:
                 print_above(str(result))
 
-        show(f"Start:  AIC={format_number(round(aic, 2))}\n{formula_text(fit)}\n")
+        show(f"Start:  AIC={format_number(round(aic, 2))}\n{formula_text(fit.terms.formula)}\n")
         path = [("", fit.df_residual, fit.deviance, aic)]
         kept = [keep(fit, aic)] if keep else None
         with Progress(self.verb, "steps") as progress:
             while len(path) <= steps and (change := self.best_change(fit, show)):
                 fit = self.changed(fit, change)
                 before, aic = aic, self.criterion(fit)
-                show(f"\nStep:  AIC={format_number(round(aic, 2))}\n{formula_text(fit)}\n")
+                show(
+                    f"\nStep:  AIC={format_number(round(aic, 2))}\n{formula_text(fit.terms.formula)}\n"
+                )
                 # A table's AIC holds the dispersion fixed, so the refit may turn out no better.
                 if aic >= before + 1e-7:
                     break
@@ -251,7 +254,7 @@ class _Search:
             return table
         heading = (
             "Stepwise Model Path \nAnalysis of Deviance Table",
-            f"\nInitial Model:\n{formula_text(first)}",
-            f"\nFinal Model:\n{formula_text(last)}\n\n",
+            f"\nInitial Model:\n{formula_text(first.terms.formula)}",
+            f"\nFinal Model:\n{formula_text(last.terms.formula)}\n\n",
         )
         return PlainTable(heading, table)

@@ -13,7 +13,7 @@ from scipy import special
 
 from rmle.arrays import Floats
 from rmle.formatting import AnovaTable
-from rmle.language.deparse import deparse, deparse_lines
+from rmle.language.deparse import deparse
 from rmle.models.fit import Regression, labels
 
 
@@ -40,12 +40,12 @@ def falls(values: Any) -> Floats:
     return np.append(np.nan, values[:-1] - values[1:])
 
 
-def testable(statistics: Floats, df: Floats) -> Floats:
+def testable(statistics: Floats | float, df: Floats | float) -> Floats:
     """The statistics, with NaN where there are no degrees of freedom or the sign is wrong."""
     return np.where((df != 0) & (statistics >= 0), statistics, np.nan)
 
 
-def chisq_tail(statistics: Floats, df: Floats) -> Floats:
+def chisq_tail(statistics: Floats | float, df: Floats | float) -> Floats:
     return special.chdtrc(np.abs(df), testable(statistics, df))
 
 
@@ -53,11 +53,6 @@ def f_tail(statistics: Floats, df: Floats, df_scale: Any) -> Floats:
     if np.ndim(df_scale) == 0 and math.isinf(df_scale):
         return chisq_tail(statistics * np.abs(df), df)
     return special.fdtrc(np.abs(df), df_scale, testable(statistics, df))
-
-
-def formula_text(fit: Regression) -> str:
-    """The formula, broken into lines as R breaks it."""
-    return "\n".join(deparse_lines(fit.terms.formula, 60))
 
 
 def response_text(fit: Regression) -> str:
