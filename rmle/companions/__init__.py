@@ -6,8 +6,8 @@ from rmle.companions.coefficients import coefci, coeftest
 from rmle.companions.collinearity import vif
 from rmle.companions.comparisons import lrtest, waldtest
 from rmle.companions.delta import deltaMethod
-from rmle.companions.heteroscedastic import meatHC, vcovHC
-from rmle.companions.hypotheses import linearHypothesis
+from rmle.companions.heteroscedastic import hccm, meatHC, vcovHC
+from rmle.companions.hypotheses import linearHypothesis, matchCoefs
 from rmle.companions.scores import bread, estfun, meat, sandwich
 from rmle.companions.term_tests import Anova
 from rmle.companions.tidying import glance, tidy
@@ -24,8 +24,10 @@ __all__ = [
     "dispersiontest",
     "estfun",
     "glance",
+    "hccm",
     "linearHypothesis",
     "lrtest",
+    "matchCoefs",
     "meat",
     "meatCL",
     "meatHC",

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rmle import generics
 from rmle.arrays import Floats
-from rmle.companions.heteroscedastic import vcovHC
+from rmle.companions.heteroscedastic import TYPES_IN_CAR, vcovHC
 from rmle.conditions import listing, match_arg
 from rmle.language.calls import ModelCall
 from rmle.language.deparse import formula_text
@@ -124,7 +124,7 @@ def white_adjusted(fit: Any, white_adjust: Any, vcov: Any) -> Any:
     if vcov is not None:
         raise TypeError("give either 'white_adjust' or 'vcov', not both")
     kind = "hc3" if white_adjust is True else white_adjust
-    return vcovHC(fit, match_arg("white_adjust", kind, ("hc0", "hc1", "hc2", "hc3", "hc4")).upper())
+    return vcovHC(fit, match_arg("white_adjust", kind, TYPES_IN_CAR).upper())
 
 
 def refuse_aliased(values: pd.Series, way_out: str) -> None:

@@ -35,6 +35,7 @@ _POWERS: dict[str, Callable[[Floats, float], Any]] = {
     "HC5": lambda ratio, largest: np.minimum(ratio, max(4, 0.7 * largest)) / 2,
 }
 _TYPES = ("const", "HC", "HC0", "HC1", *_POWERS)
+TYPES_IN_CAR = ("hc0", "hc1", "hc2", "hc3", "hc4")
 _MOST_ROWS_NAMED = 10
 
 
@@ -62,6 +63,11 @@ def vcovHC(x: Any, type: str = "HC3", omega: Any = None, sandwich: bool = True) 
             unknown = _resting_on_full_leverage(fit, sandwich)
             matrix[unknown] = matrix[:, unknown] = np.nan
     return labelled(fit, matrix)
+
+
+def hccm(model: Any, type: str = "hc3") -> pd.DataFrame:
+    """car's name for `vcovHC`, with the types "hc0" to "hc4"."""
+    return vcovHC(regression("hccm", model), match_arg("type", type, TYPES_IN_CAR).upper())
 
 
 def meatHC(x: Any, type: str = "HC3", omega: Any = None) -> pd.DataFrame:

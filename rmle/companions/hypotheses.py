@@ -128,6 +128,11 @@ def linearHypothesis(
     return result
 
 
+def matchCoefs(model: Any, pattern: str) -> list[str]:
+    """The names of the coefficients that match a regular expression, for `linearHypothesis`."""
+    return [name for name in generics.coef(model).index if re.search(pattern, name)]
+
+
 def _restrictions(
     given: Any, rhs: Any, names: list[str]
 ) -> tuple[Floats, Floats, list[str] | None]:

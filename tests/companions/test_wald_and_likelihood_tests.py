@@ -223,3 +223,13 @@ def test_tables_of_a_negative_binomial_fit_omit_aliased_coefficients():
     wald = confint_default(aliased)
     assert wald.loc["I(2 * x)"].isna().all()
     assert_allclose(wald.dropna(), confint_default(plain))
+
+
+def test_a_robust_joint_test_of_matching_coefficients():
+    rng = np.random.default_rng(1)
+    d = {"x": rng.normal(size=60), "g": list("abc") * 20, "y": rng.normal(size=60)}
+    fit = rmle.lm("y ~ x + g", d)
+    assert rmle.matchCoefs(fit, "^g") == ["gb", "gc"]
+    joint = rmle.linearHypothesis(fit, rmle.matchCoefs(fit, "^g"), vcov=rmle.hccm(fit, "hc1"))
+    nested = rmle.waldtest(fit, "g", vcov=rmle.vcovHC(fit, "HC1"))
+    assert joint["F"].iloc[1] == pytest.approx(nested["F"].iloc[1])
