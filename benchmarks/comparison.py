@@ -1,5 +1,6 @@
 """Time `anova`, `drop1`, `step` and profile `confint` beside R, given the fit.
 
+The verb `forward` is a forward `step` by `lm` through the same terms, from the intercept alone.
 Targets: at least 10 times as fast as R on 200,000 rows and 15 terms, and no slower on crime1.
 R takes about two minutes for the large model; --verbs and --profiled shorten that.
 """
@@ -29,6 +30,10 @@ VERBS = {
     "anova": ("anova(m)[['Resid. Dev']]", lambda m, parm: rmle.anova(m)["Resid. Dev"]),
     "drop1": ("drop1(m)$Deviance", lambda m, parm: rmle.drop1(m)["Deviance"]),
     "step": ("step(m, trace = 0)$anova$AIC", lambda m, parm: rmle.step(m, trace=0).anova["AIC"]),
+    "forward": (
+        "step(lm(update(formula(m), . ~ 1), d), formula(m), direction = 'f', trace = 0)$anova$AIC",
+        lambda m, parm: forward_least_squares(m).anova["AIC"],
+    ),
     "confint": ("t(suppressMessages(confint(m, parm)))", rmle.confint),
 }
 R_SCRIPT = """
@@ -40,6 +45,11 @@ for (verb in expression({verbs})) {{
   cat(format(c(min(seconds), answer), digits = 15), "\\n")
 }}
 """
+
+
+def forward_least_squares(m):
+    empty = rmle.lm(m.formula.partition("~")[0] + "~ 1", m.model)
+    return rmle.step(empty, m, direction="forward", trace=0)
 
 
 def simulate(family, n_rows, seed):
