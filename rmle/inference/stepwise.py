@@ -154,16 +154,14 @@ class _Search:
             if trace:
                 print_above(str(result))
 
-        show(f"Start:  AIC={format_number(round(aic, 2))}\n{formula_text(fit.terms.formula)}\n")
+        show(f"Start:  {_state_text(fit, aic)}")
         path = [("", fit.df_residual, fit.deviance, aic)]
         kept = [keep(fit, aic)] if keep else None
         with Progress(self.verb, "steps") as progress:
             while len(path) <= steps and (change := self.best_change(fit, show)):
                 fit = self.changed(fit, change)
                 before, aic = aic, self.criterion(fit)
-                show(
-                    f"\nStep:  AIC={format_number(round(aic, 2))}\n{formula_text(fit.terms.formula)}\n"
-                )
+                show(f"\nStep:  {_state_text(fit, aic)}")
                 # A table's AIC holds the dispersion fixed, so the refit may turn out no better.
                 if aic >= before + 1e-7:
                     break
@@ -258,3 +256,7 @@ class _Search:
             f"\nFinal Model:\n{formula_text(last.terms.formula)}\n\n",
         )
         return PlainTable(heading, table)
+
+
+def _state_text(fit: Regression, aic: float) -> str:
+    return f"AIC={format_number(round(aic, 2))}\n{formula_text(fit.terms.formula)}\n"

@@ -49,7 +49,7 @@ def chisq_tail(statistics: Floats | float, df: Floats | float) -> Floats:
     return special.chdtrc(np.abs(df), testable(statistics, df))
 
 
-def f_tail(statistics: Floats, df: Floats, df_scale: Any) -> Floats:
+def f_tail(statistics: Floats | float, df: Floats | float, df_scale: Any) -> Floats:
     if np.ndim(df_scale) == 0 and math.isinf(df_scale):
         return chisq_tail(statistics * np.abs(df), df)
     return special.fdtrc(np.abs(df), df_scale, testable(statistics, df))

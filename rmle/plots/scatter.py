@@ -212,6 +212,7 @@ def plot_xy(
         if response is not None and type is None and _suits_spines(pair, response):
             groups = _positions(own.xaxis, pair.x) if factor is None else factor
             draw_spines(own, groups, response, style.get("col"))
+            label_axes(own, xlim=xlim, ylim=ylim)
             continue
         if factor is None or type is not None:
             _draw(own, pair, type or pair.type, look)

@@ -9,7 +9,9 @@ from rmle import binomial, coef, confint, confint_default, gaussian, glm, model_
 from rmle.inference.submodels import MOST_ROWS_FOR_R_STARTS
 
 CUTOFF = special.ndtri(0.975)
-pytestmark = pytest.mark.filterwarnings("ignore:No finite maximum|glm.fit|The maximum is on|step size")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:No finite maximum|glm.fit|The maximum is on|step size"
+)
 
 
 def binary(n_rows, seed, strength):
