@@ -7,7 +7,7 @@ import importlib
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextvars import ContextVar, copy_context
 from types import FrameType, ModuleType
 from typing import TypeVar
@@ -90,7 +90,7 @@ def match_arg(argument: str, value: object, choices: Sequence[str]) -> str:
     raise ValueError(f"'{argument}' should be one of {listing(choices, 30)}, not {value!r}")
 
 
-def refuse_unsupported(function: str, arguments: Mapping[str, object]) -> None:
+def refuse_unsupported(function: str, arguments: Collection[str]) -> None:
     """Raise for keywords that `function` has no use for, so that none is silently ignored."""
     if arguments:
         raise TypeError(f"{function}() does not support {listing(arguments)}; leave it out")

@@ -34,6 +34,9 @@ class Control:
         return f"glm.control({', '.join(f'{k} = {v}' for k, v in given.items() if v)})"
 
 
+DEFAULT_CONTROL = Control()
+
+
 @dataclass(slots=True, eq=False)
 class Path:
     """Where an iteration ended.
@@ -64,7 +67,7 @@ def follow(
     for iteration in range(1, most + 1):
         weighted, deviance = state, state.measures.deviance
         coefficients = state.coefficients + triangle.solve(effects)
-        promised = math.inf if state.initial else effects.dot(effects)
+        promised = math.inf if state.initial else float(effects.dot(effects))
         seems_last = promised < 0.9 * control.tolerance(deviance)
         if seems_last and family.is_canonical and _is_slight(problem, state, promised):
             # So slight a Newton step keeps its promise, and no pass is needed to see that.

@@ -28,6 +28,7 @@ _CELLS_PER_BLOCK, _FEWEST_ROWS, _MOST_ROWS = 1_000_000, 2048, 65_536
 _CELLS_PER_EXPANDED_BLOCK = 2_000_000
 _FEWEST_CELLS_WORTH_THREADS = 300_000
 _FEWEST_ROWS_THAT_BLAS_THREADS = 10_000
+_NO_LIMIT = nullcontext()
 
 
 class Block:
@@ -101,7 +102,7 @@ class Observations:
             self._only_block is not None and self.frame.n_rows < _FEWEST_ROWS_THAT_BLAS_THREADS
         )
         is_very_wide = self.layout.n_columns > 1000
-        return nullcontext() if is_small or is_very_wide else single_threaded_blas()
+        return _NO_LIMIT if is_small or is_very_wide else single_threaded_blas()
 
     def fold(
         self, task: Callable[[Block], T], combine: Callable[[T, T], T], expands: bool = False

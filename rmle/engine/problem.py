@@ -107,7 +107,7 @@ class _Weigher:
         eta = starting_eta(family, block) if self.initial else block.eta(self.spread)
         mu = family.link_functions.linkinv(eta)
         weights, scores = family.working(outcome, eta, mu)
-        lightest = weights if isinstance(weights, float) else weights[weights.argmin()]
+        lightest = weights if isinstance(weights, float) else weights.item(weights.argmin())
         pearson = 0.0
         if family.dispersion is None:
             pearson = _pearson(weights, scores, lightest)

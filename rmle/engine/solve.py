@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from rmle.arrays import Floats, Mask
 from rmle.engine.edges import nears_edge, no_valid_start
-from rmle.engine.irls import SLIGHT, Control, Path, follow
+from rmle.engine.irls import DEFAULT_CONTROL, SLIGHT, Control, Path, follow
 from rmle.engine.least_squares import Triangle, cholesky, least_rcond
 from rmle.engine.newton import exact_deviance
 from rmle.engine.observations import Block, Observations
@@ -18,8 +19,6 @@ from rmle.engine.rank import find_rank
 from rmle.engine.recovery import MOST_ITERATIONS, Recovery, has_run_away, on_plateau, recover
 from rmle.engine.separation import Separation, find_separation
 from rmle.families.family import Family
-
-_DEFAULT_CONTROL = Control()
 
 
 @dataclass(slots=True, eq=False)
@@ -57,7 +56,7 @@ def solve(
     observations: Observations,
     family: Family,
     n_used: int,
-    control: Control = _DEFAULT_CONTROL,
+    control: Control = DEFAULT_CONTROL,
     start: Floats | None = None,
     held: Mapping[int, float] | None = None,
 ) -> Solution:
@@ -129,7 +128,7 @@ def _follow_r(
                 start = start - start[rank.aliased] @ rank.null
             problem = replace(problem, columns=rank.kept)
             state = state if start is None else problem.at(_with_held(problem, start))
-    if not (state.measures.valid and np.isfinite(state.sums.score).all()):
+    if not (state.measures.valid and math.isfinite(sum(state.sums.score.tolist()))):
         return problem, None
     step = (triangle, triangle.effects(state.sums.score)) if triangle else problem.factorize(state)
     return problem, follow(problem, state, *step, control)

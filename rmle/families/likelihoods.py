@@ -69,7 +69,7 @@ def negative_binomial(theta: float, outcome: Outcome, mu: Floats, totals: Totals
 
 def _first_fraction(values: Floats, tolerance: Any) -> float | None:
     errors = np.rint(values) - values
-    if not errors.any():
+    if not np.count_nonzero(errors):
         return None
     fractions = values[np.abs(errors) > tolerance(values)]
     return float(fractions[0]) if len(fractions) else None

@@ -99,7 +99,7 @@ def learn_frame(
     def enter_node(node: Node, label: str | None = None) -> Input:
         return enter(label or deparse(node), scope.evaluate(node))
 
-    response = None if terms.response is None else enter_node(terms.response)
+    response = None if terms.response is None else enter_node(terms.response, terms.response_label)
     predictors = list(map(enter_node, terms.variables, terms.variable_labels))
     offsets = list(map(enter_node, terms.offsets))
     if offset is not None:

@@ -46,6 +46,10 @@ class Terms:
         return deparse(self.formula)
 
     @cached_property
+    def response_label(self) -> str:
+        return "" if self.response is None else deparse(self.response)
+
+    @cached_property
     def sources(self) -> tuple[str, ...]:
         """Each term as it must be written in a formula: the label `x > 1:z` is `(x > 1):z`."""
         written = [

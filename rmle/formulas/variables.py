@@ -34,7 +34,7 @@ class Fixed:
         return self.value
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Column:
     name: str
 

@@ -82,6 +82,9 @@ def _tree(source: str) -> Node:
 def _source(value: Any, key: str, caller: Caller, level: int = 0) -> str:
     if isinstance(value, (pd.DataFrame, np.ndarray)):
         return caller.name_of(value, key)
+    # Looked up on the type, since a frame would answer with a column of that name.
+    if hasattr(type(value), "as_written"):
+        return value.as_written()
     if isinstance(value, (str, os.PathLike)):
         return quote_string(os.fsdecode(value))
     if isinstance(value, (bool, np.bool_)):
@@ -90,9 +93,6 @@ def _source(value: Any, key: str, caller: Caller, level: int = 0) -> str:
         return _number_source(value)
     if value is None:
         return "NA"
-    # Looked up on the type, since a frame would answer with a column of that name.
-    if hasattr(type(value), "as_written"):
-        return value.as_written()
     if name := caller.name_of(value) if not callable(value) else _function_name(value, caller):
         return name
     if isinstance(value, (list, tuple, dict)) and len(value) <= _MOST_ITEMS:

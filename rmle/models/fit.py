@@ -235,7 +235,7 @@ class Regression(Printed, Abbreviated):
         """(X'WX)⁻¹ for the coefficients that are not aliased. It is read-only."""
         with self.observations.working_alone():
             inverse = self.solution.triangle.inverse()
-        inverse.flags.writeable = False
+        inverse.setflags(write=False)
         return inverse
 
     def refit(

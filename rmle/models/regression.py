@@ -12,7 +12,7 @@ import numpy as np
 from rmle.arrays import Floats
 from rmle.caller import Caller
 from rmle.conditions import listing, refuse_unsupported, warn
-from rmle.engine.irls import Control
+from rmle.engine.irls import DEFAULT_CONTROL, Control
 from rmle.engine.observations import Observations
 from rmle.engine.solve import solve
 from rmle.families import gaussian
@@ -154,12 +154,12 @@ _OF_GLM = _SHARED | _SETTINGS | {"family", "start", "etastart", "mustart", "cont
 
 
 def fit_lm(call: ModelCall, scope: Scope, arguments: Mapping[str, Any]) -> LinearFit:
-    refuse_unsupported("lm", dict.fromkeys(arguments.keys() - _SHARED))
-    return fit_regression(LinearFit, call, scope, arguments, gaussian(), Control())
+    refuse_unsupported("lm", arguments.keys() - _SHARED)
+    return fit_regression(LinearFit, call, scope, arguments, gaussian(), DEFAULT_CONTROL)
 
 
 def fit_glm(call: ModelCall, scope: Scope, arguments: Mapping[str, Any]) -> GlmFit:
-    refuse_unsupported("glm", dict.fromkeys(arguments.keys() - _OF_GLM))
+    refuse_unsupported("glm", arguments.keys() - _OF_GLM)
     family = gaussian() if arguments["family"] is None else as_family(arguments["family"])
     fit = fit_regression(GlmFit, call, scope, arguments, family, control_of(arguments))
     for message in (*fit.solution.warnings, *fit.caveats()):
@@ -170,6 +170,8 @@ def fit_glm(call: ModelCall, scope: Scope, arguments: Mapping[str, Any]) -> GlmF
 def control_of(arguments: Mapping[str, Any]) -> Control:
     """The control that `control=`, or else `epsilon=`, `maxit=` and `trace=`, ask for."""
     control = arguments.get("control")
+    if control is None and _SETTINGS.isdisjoint(arguments):
+        return DEFAULT_CONTROL
     settings = {name: arguments[name] for name in _SETTINGS & arguments.keys()}
     if control is not None and settings:
         raise TypeError(f"give {listing(settings)} inside 'control', not beside it")

@@ -14,7 +14,7 @@ from rmle.formulas.frame import Frame
 from rmle.formulas.schema import Input, Part
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Responder:
     """Gives the `Outcome` of any part of a frame."""
 
@@ -122,7 +122,7 @@ def _broken_rule(family: Family, y: Floats) -> tuple[str, Mask] | None:
         return f"non-positive values not allowed for {whose}", ~np.isfinite(y)
     if high < np.inf and (y.min() < low or y.max() > high):
         return f"y values must be {low:g} <= y <= {high:g} for {whose}", (y < low) | (y > high)
-    if low > -np.inf and (least := y.min()) <= low:
+    if low > -np.inf and (least := y[y.argmin()]) <= low:
         if not variance.allows_edge:
             return f"non-positive values not allowed for {whose}", y <= low
         if least < low:
