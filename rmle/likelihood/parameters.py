@@ -93,6 +93,9 @@ def lay_out(minuslogl: Callable[..., Any], start: Any, fixed: Any) -> tuple[Layo
             named |= {_python_name(str(name)): value for name, value in given.items()}
     defaults: dict[str, Any] = {}
     for name, parameter in inspect.signature(minuslogl).parameters.items():
+        is_column = isinstance(parameter.default, pd.Series | pd.DataFrame)
+        if is_column and start is not None and name not in named:
+            continue  # `y=d.y` hands over data, which R would try to estimate
         if parameter.kind is parameter.VAR_KEYWORD:
             defaults |= {extra: None for extra in named if extra not in defaults}
         elif parameter.kind is not parameter.VAR_POSITIONAL:

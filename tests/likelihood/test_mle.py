@@ -3,9 +3,11 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special
 
+import rmle
 from rmle import (
     coef,
     confint,
@@ -163,3 +165,12 @@ def test_update_changes_only_what_is_given():
     assert "fixed = list(mu = 3)" in str(held)
     assert (nobs(held), nobs(update(held, nobs=5))) == (20, 5)
     assert coef(update(held, fixed=None)).equals(coef(m))
+
+
+def test_a_column_given_as_a_default_is_data():
+    counts = pd.Series([1, 4, 2, 5])
+
+    def minuslogl(rate, y=counts):
+        return -rmle.dpois(y, rate, log=True).sum()
+
+    assert rmle.mle(minuslogl, {"rate": 2}).coef.to_dict() == pytest.approx({"rate": 3}, abs=1e-3)
