@@ -1,61 +1,95 @@
 """Regression and maximum likelihood from R formulas, printed as R prints them."""
 
-from rmle import (
-    companions,
-    criteria,
-    datasets,
-    diagnostics,
-    distributions,
-    families,
-    generics,
-    inference,
-    likelihood,
-    models,
-    optimizers,
-    plots,
-    preparation,
-    rng,
-    spatial,
-    timeseries,
-    trees,
-)
-from rmle import printing as printing
-from rmle.companions import *  # noqa: F403
-from rmle.criteria import *  # noqa: F403
-from rmle.datasets import *  # noqa: F403
-from rmle.diagnostics import *  # noqa: F403
-from rmle.distributions import *  # noqa: F403
-from rmle.families import *  # noqa: F403
-from rmle.generics import *  # noqa: F403
-from rmle.inference import *  # noqa: F403
-from rmle.likelihood import *  # noqa: F403
-from rmle.models import *  # noqa: F403
-from rmle.optimizers import *  # noqa: F403
-from rmle.plots import *  # noqa: F403
-from rmle.preparation import *  # noqa: F403
-from rmle.rng import *  # noqa: F403
-from rmle.sources.threads import get_threads, set_threads
-from rmle.spatial import *  # noqa: F403
-from rmle.timeseries import *  # noqa: F403
-from rmle.trees import *  # noqa: F403
+# ruff: noqa: F403, F405, RUF022
 
-__all__ = ["get_threads", "set_threads"]
-__all__ += companions.__all__
-__all__ += criteria.__all__
-__all__ += datasets.__all__
-__all__ += diagnostics.__all__
-__all__ += distributions.__all__
-__all__ += families.__all__
-__all__ += generics.__all__
-__all__ += inference.__all__
-__all__ += likelihood.__all__
-__all__ += models.__all__
-__all__ += optimizers.__all__
-__all__ += plots.__all__
-__all__ += preparation.__all__
-__all__ += rng.__all__
-__all__ += spatial.__all__
-__all__ += timeseries.__all__
-__all__ += trees.__all__
-# The F density would hide the name that everyone gives to a data frame.
-__all__ = [name for name in __all__ if name != "df"]
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rmle import printing as printing
+from rmle.companions import *
+from rmle.criteria import *
+from rmle.datasets import *
+from rmle.diagnostics import *
+from rmle.distributions import *
+from rmle.families import *
+from rmle.generics import *
+from rmle.inference import *
+from rmle.likelihood import *
+from rmle.models import *
+from rmle.optimizers import *
+from rmle.plots import *
+from rmle.preparation import *
+from rmle.rng import *
+from rmle.sources.threads import get_threads, set_threads
+
+if TYPE_CHECKING:
+    from rmle.spatial import *
+    from rmle.timeseries import *
+    from rmle.trees import *
+else:
+
+    def __getattr__(name: str) -> Any:
+        """Load the further models on first use, so that they add nothing to `import rmle`."""
+        for package in ("spatial", "timeseries", "trees") if name in __all__ else ():
+            if name in (module := import_module(f"rmle.{package}")).__all__:
+                globals()[name] = getattr(module, name)
+                return globals()[name]
+        raise AttributeError(f"module 'rmle' has no attribute '{name}'")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
+
+# Spelt out for type checkers. It leaves out the F density `df`, which would hide the name that
+# everyone gives to a data frame.
+__all__ = [
+    # companions
+    "Anova", "augment", "bptest", "bread", "coefci", "coeftest", "deltaMethod", "dispersiontest",
+    "estfun", "glance", "hccm", "linearHypothesis", "lrtest", "matchCoefs", "meat", "meatCL",
+    "meatHC", "sandwich", "tidy", "vcovCL", "vcovHC", "vif", "waldtest",
+    # criteria
+    "AIC", "BIC", "confint_default",
+    # datasets
+    "data", "read_file",
+    # diagnostics
+    "cooks_distance", "covratio", "dfbeta", "dfbetas", "dffits", "hatvalues", "influence_measures",
+    "rstandard", "rstudent", "simulate",
+    # distributions
+    "dbeta", "dbinom", "dcauchy", "dchisq", "dexp", "dgamma", "dgeom", "dlnorm", "dlogis",
+    "dnbinom", "dnorm", "dpois", "dt", "dunif", "dweibull", "pbeta", "pbinom", "pcauchy", "pchisq",
+    "pexp", "pf", "pgamma", "pgeom", "plnorm", "plogis", "pnbinom", "pnorm", "ppois", "pt", "punif",
+    "pweibull", "qbeta", "qbinom", "qcauchy", "qchisq", "qexp", "qf", "qgamma", "qgeom", "qlnorm",
+    "qlogis", "qnbinom", "qnorm", "qpois", "qt", "qunif", "qweibull",
+    # families
+    "Family", "Gamma", "Link", "Variance", "binomial", "gaussian", "inverse_gaussian", "lognormal",
+    "make_link", "negative_binomial", "poisson", "power", "quasi", "quasibinomial", "quasipoisson",
+    # generics
+    "anova", "coef", "coefficients", "confint", "deviance", "df_residual", "family", "fitted",
+    "fitted_values", "formula", "logLik", "model_frame", "model_matrix", "nobs", "plot", "predict",
+    "resid", "residuals", "sigma", "summary", "update", "vcov", "weights",
+    # inference
+    "add1", "drop1", "extractAIC", "step", "stepAIC",
+    # likelihood
+    "mle", "profile",
+    # models
+    "glm", "glm_control", "glm_nb", "lm",
+    # optimizers
+    "nlm", "optim", "optimHess", "optimise", "optimize", "uniroot",
+    # plots
+    "abline", "lines", "lowess", "points", "qqline", "qqnorm", "termplot",
+    # preparation
+    "bs", "contr_SAS", "contr_helmert", "contr_poly", "contr_sum", "contr_treatment", "cut",
+    "droplevels", "factor", "gl", "interaction", "levels", "ns", "ordered", "poly", "relevel",
+    "scale",
+    # rng
+    "rbeta", "rbinom", "rcauchy", "rchisq", "rexp", "rf", "rgamma", "rgeom", "rlnorm", "rlogis",
+    "rnbinom", "rnorm", "rpois", "rt", "runif", "rweibull", "sample", "sample_int", "set_seed",
+    # sources.threads
+    "get_threads", "set_threads",
+    # spatial
+    "errorsarlm", "impacts", "lagsarlm",
+    # timeseries
+    "Box_test", "acf", "arima", "arima_sim", "ccf", "pacf",
+    # trees
+    "plotcp", "printcp", "prune", "rpart", "rpart_control", "text",
+]  # fmt: skip

@@ -1,11 +1,14 @@
 """Imports run one way, and `import rmle` loads nothing slow."""
 
 import ast
+import importlib
 import re
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
+
+import rmle
 
 PACKAGE = Path(__file__).parent.parent / "rmle"
 
@@ -87,3 +90,11 @@ def test_each_optional_import_names_an_extra_that_all_includes():
     required = set(re.findall(r'\brequire\(\s*[^,()]+,\s*"(\w+)"', source))
     in_all = set(extras["all"][0].removeprefix("rmle[").removesuffix("]").split(","))
     assert required == in_all == set(extras) - {"all", "dev", "test"}
+
+
+def test_the_top_level_exports_what_the_packages_do():
+    packages = [importlib.import_module(f"rmle.{part}") for part in ROW if part[0] != "_"]
+    exported = {name for package in packages for name in getattr(package, "__all__", [])}
+    internal = set(importlib.import_module("rmle.formatting").__all__)
+    assert {*rmle.__all__, "df"} == (exported - internal) | {"get_threads", "set_threads"}
+    assert set(rmle.__all__) <= set(dir(rmle))
