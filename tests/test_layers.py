@@ -40,6 +40,7 @@ DEFERRED = {
     "narwhals",
     "tqdm",
 }
+DEFERRED |= {"formulaic", "narwhals", "rmle.spatial", "rmle.timeseries", "rmle.trees"}
 
 
 def part_of(path):

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import linalg
 
 from rmle.arrays import Floats, Mask
+from rmle.engine.least_squares import qr_upper
 from rmle.engine.linear_programs import TOLERANCE, Rows, in_memory, mapped, maximise
 from rmle.sources.threads import add
 
@@ -107,8 +108,8 @@ def _inverse(square: Floats) -> Any:
 
 def _upper(rows: Rows) -> Floats:
     return rows(
-        lambda some: np.linalg.qr(some, mode="r"),
-        lambda above, below: np.linalg.qr(np.vstack([above, below]), mode="r"),
+        qr_upper,
+        qr_upper,
     )
 
 

@@ -112,13 +112,14 @@ def least_rcond(observations: Observations) -> float:
     return WELL_CONDITIONED if is_affordable else _USABLY_CONDITIONED
 
 
+def qr_upper(*matrices: Floats) -> Any:
+    """The R of a QR decomposition of the matrices, one above another."""
+    return np.linalg.qr(np.vstack(matrices) if matrices[1:] else matrices[0], mode="r")
+
+
 def stacked_qr(observations: Observations, rows_of: Callable[[Block], Floats]) -> Floats:
     """The R of a QR decomposition of all blocks' (columns × rows) arrays, one above another."""
-    return observations.fold(
-        lambda block: np.linalg.qr(rows_of(block).T, mode="r"),
-        lambda upper, lower: np.linalg.qr(np.vstack([upper, lower]), mode="r"),
-        expands=True,
-    )
+    return observations.fold(lambda block: qr_upper(rows_of(block).T), qr_upper, expands=True)
 
 
 def weighted_qr(observations: Observations, weigh: Weigh, columns: Integers | None) -> Floats:

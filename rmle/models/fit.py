@@ -325,7 +325,7 @@ class LinearFit(Regression):
         def ends(block: Block) -> set[float]:
             return {block.prior_weights().min(), block.prior_weights().max()}
 
-        return self.is_weighted and len(self._outcomes.fold(ends, set[float].union)) > 1
+        return self.is_weighted and len(self._outcomes.fold(ends, lambda a, b: a | b)) > 1
 
     @property
     def weights(self) -> Any:
