@@ -58,7 +58,8 @@ def test_notebook_prints_what_it_shows(page, tmp_path, monkeypatch):
 
 def test_the_reference_lists_each_public_name_once():
     listed = re.findall(r"^::: rmle\.(\w+)$", manual.read(DOCS / "reference.md"), re.MULTILINE)
-    assert sorted(listed) == sorted([*rmle.__all__, "df"])
+    assert set(listed) == {*rmle.__all__, "df"}
+    assert len(listed) == len(set(listed))
 
 
 def test_each_public_name_has_a_docstring():
