@@ -110,7 +110,7 @@ def df_residual(object: Any, *args: Any, **kwargs: Any) -> Any:
 
 @singledispatch
 def sigma(object: Any, *args: Any, **kwargs: Any) -> Any:
-    """The residual standard deviation, `sqrt(deviance / df_residual)`."""
+    """The residual standard deviation; for a GLM, the square root of the dispersion."""
     no_method("sigma", object)
 
 

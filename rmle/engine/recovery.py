@@ -49,7 +49,8 @@ def recover(problem: Problem, path: Path | None, most: int) -> Recovery:
     inward = 0.01 if problem.family.has_edge else 0.0
     start = path.coefficients + inward * (flat.coefficients - path.coefficients)
     found = _from(problem, start, deviance, level, flat_deviance, most)
-    is_sound = found.path.converged and path.descended and not on_plateau(problem, found.path)
+    went_smoothly = found.path.converged and path.descended and not path.warnings
+    is_sound = went_smoothly and not on_plateau(problem, found.path)
     if is_sound and not has_run_away(problem, found.path):
         return found
     other = afresh()
