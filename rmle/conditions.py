@@ -101,8 +101,9 @@ def require(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
+        package = module.partition(".")[0]
         raise ModuleNotFoundError(
-            f"{purpose} needs the package '{module.partition('.')[0]}'. "
-            f'In a clone of rmle, run: pip install ".[{extra}]"',
+            f"{purpose} needs the package '{package}'. "
+            f'In a clone of rmle, run: pip install ".[{extra}]" (or, anywhere: pip install {package})',
             name=error.name,
         ) from None

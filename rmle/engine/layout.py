@@ -18,7 +18,8 @@ from rmle.formulas.design import Design, Term
 # for each cell of each slot. A block's sums come back in the same form.
 Spread: TypeAlias = list[Floats]
 
-_FEWEST_CELLS_WORTH_CODING = 100_000
+# Slots cost a millisecond or two to set up and to use, which is a pass over this many dense cells.
+_FEWEST_CELLS_WORTH_CODING = 1_000_000
 _FEWEST_COLUMNS_WORTH_CODING = 8
 _MOST_CROSSED_CELLS = 1024
 _LARGEST_TABLE = 1 << 17
@@ -66,7 +67,8 @@ class Layout:
         self.design, self.n_columns = design, len(design.names)
         self.dense, self.dense_columns = design, np.arange(0)
         self.slots: list[Slot] = []
-        if n_rows * self.n_columns < _FEWEST_CELLS_WORTH_CODING:
+        # X'WX makes each cell of a wide matrix cost more.
+        if n_rows * self.n_columns * (1 + self.n_columns / 40) < _FEWEST_CELLS_WORTH_CODING:
             return
         groups = _groups_to_code(design)
         self.slots = [slot for group in groups for slot in _slots(design, group)]
