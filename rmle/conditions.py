@@ -103,7 +103,7 @@ def require(module: str, extra: str, purpose: str) -> ModuleType:
     except ModuleNotFoundError as error:
         package = module.partition(".")[0]
         raise ModuleNotFoundError(
-            f"{purpose} needs the package '{package}'. "
-            f'In a clone of rmle, run: pip install ".[{extra}]" (or, anywhere: pip install {package})',
+            f"{purpose} needs the package '{package}'. In a clone of rmle, run: "
+            f'pip install ".[{extra}]" (or, anywhere: pip install {package})',
             name=error.name,
         ) from None
