@@ -15,17 +15,18 @@ from rmle.conditions import user_frame
 class Caller:
     """A view of the user's frame. Use it during the call and do not keep it."""
 
-    __slots__ = ("_code", "_position", "variables")
+    __slots__ = ("_code", "_globals", "_locals", "_position", "variables")
 
     def __init__(self) -> None:
         frame = user_frame()[0]
         self._code, self._position = frame.f_code, frame.f_lasti
-        self.variables: Mapping[str, Any] = ChainMap(frame.f_locals, frame.f_globals)
+        self._locals, self._globals = frame.f_locals, frame.f_globals
+        self.variables: Mapping[str, Any] = ChainMap(self._locals, self._globals)
 
     def name_of(self, value: object, default: str = "") -> str:
         """The variable through which the call passed `value`, or else `default`."""
         for name in _names_before(self._code, self._position):
-            if name in self.variables and self.variables[name] is value:
+            if self._locals.get(name, self._globals.get(name, self)) is value:
                 return name
         return default
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -96,9 +97,18 @@ def cholesky(gram: Floats, columns: Integers | None, least_rcond: float) -> Tria
     if not len(chosen):
         return Triangle(chosen, columns, len(gram))
     upper, failed = lapack.dpotrf(chosen)
-    if failed or not lapack.dpocon(upper / np.sqrt(chosen.diagonal()), 1.0)[0] > least_rcond:
+    if failed or not _is_conditioned(upper, chosen.diagonal(), least_rcond):
         return None
     return Triangle(upper, columns, len(gram))
+
+
+def _is_conditioned(upper: Floats, squares: Floats, least_rcond: float) -> bool:
+    # With a unit diagonal, the least eigenvalue is over the determinant divided by e. For a few
+    # columns that settles it at a third of the cost of LAPACK's estimate.
+    root = math.prod(upper.diagonal().tolist())
+    if 0 < 100 * least_rcond * math.prod(squares.tolist()) < root * root < math.inf:
+        return True
+    return lapack.dpocon(upper / np.sqrt(squares), 1.0)[0] > least_rcond
 
 
 def affords_qr(observations: Observations) -> bool:

@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 # Threads queue for the interpreter between numpy calls, and each wait costs as much as a call on
 # 10,000 rows. So blocks are as large as the last level of cache allows, not the second.
-_CELLS_PER_BLOCK, _FEWEST_ROWS, _MOST_ROWS = 1_000_000, 2048, 65_536
+_CELLS_PER_BLOCK, _FEWEST_ROWS, _MOST_ROWS = 1_300_000, 2048, 65_536
 _CELLS_PER_EXPANDED_BLOCK = 2_000_000
 _FEWEST_CELLS_WORTH_THREADS = 300_000
 _FEWEST_ROWS_THAT_BLAS_THREADS = 10_000

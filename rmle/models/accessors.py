@@ -63,7 +63,7 @@ def _(object: Regression, complete: bool = True, dispersion: float | None = None
         covariance, estimated = np.full((len(names), len(names)), np.nan), covariance
         covariance[np.ix_(columns, columns)] = estimated
     index = labels(names if complete else object.estimated_names)
-    return pd.DataFrame(covariance, index, index.view(), copy=False)
+    return pd.DataFrame(covariance, index, index, copy=False)
 
 
 @logLik.register
