@@ -68,10 +68,10 @@ def follow(
         weighted, deviance = state, state.measures.deviance
         coefficients = state.coefficients + triangle.solve(effects)
         promised = math.inf if state.initial else float(effects.dot(effects))
-        seems_last = promised < 0.9 * control.tolerance(deviance)
-        if seems_last and family.is_canonical and _is_slight(problem, state, promised):
-            # So slight a Newton step keeps its promise, and no pass is needed to see that.
-            deviance, converged = deviance - promised, True
+        seems_last = promised < 0.8 * control.tolerance(deviance)
+        if seems_last and family.is_canonical and _leaves_little(problem, state, promised):
+            # Such a step keeps its promise and ends level, so no pass is needed to see that.
+            deviance, converged, effects = deviance - promised, True, np.zeros(len(effects))
         else:
             needs_gram = not (seems_last or family.has_constant_weights or iteration == most)
             trial = _halved(problem, state, coefficients, needs_gram, most, warnings)
@@ -95,10 +95,18 @@ def follow(
     )  # fmt: skip
 
 
-def _is_slight(problem: Problem, state: State, promised: float) -> bool:
-    """A step that promises d moves a coefficient by at most √(d/φ) SE, and an η by √(d/w)."""
-    lightest = math.inf if problem.family.is_linear else state.measures.lightest
-    return promised <= SLIGHT**2 * min(problem.dispersion(state), lightest)
+def _leaves_little(problem: Problem, state: State, promised: float) -> bool:
+    """Whether the Newton step after this one is sure to be slight.
+
+    A step that promises d moves no η by more than m = √(d/w), for the lightest weight w. Under a
+    canonical link a weight then changes by a factor of at most eᵐ, so for m² ≤ 0.2 the deviance
+    falls by d to within a sixth, the next step promises under m²d, and no row is separated.
+    """
+    slight = SLIGHT**2 * problem.dispersion(state)
+    if problem.family.is_linear:
+        return promised <= slight
+    lightest = state.measures.lightest
+    return promised < 0.2 * lightest and promised**2 <= slight * lightest
 
 
 def _halved(
