@@ -107,10 +107,7 @@ def _inverse(square: Floats) -> Any:
 
 
 def _upper(rows: Rows) -> Floats:
-    return rows(
-        qr_upper,
-        qr_upper,
-    )
+    return rows(qr_upper, qr_upper)
 
 
 def _moves(rows: Rows) -> Rows:
@@ -152,9 +149,8 @@ def _widest_direction(moves: Rows, guesses: Floats) -> tuple[Floats, float]:
 def _needless(moves: Rows, basis: Floats, inner: Floats) -> Mask:
     """The columns without each of which the rows can still all be moved."""
     firsts, kinds = _kinds(_unit(basis.T))
-    return np.array([_separates(moves, basis[:, [first]], inner) for first in firsts])[
-        kinds.ravel()
-    ]
+    of_kinds = np.array([_separates(moves, basis[:, [first]], inner) for first in firsts])
+    return of_kinds[kinds.ravel()]
 
 
 def _needless_of_many(moves: Rows, basis: Floats, inner: Floats) -> Mask:
@@ -180,6 +176,5 @@ def _separates(moves: Rows, held: Floats, inner: Floats) -> bool:
         return True
     zero = np.column_stack([held, np.zeros(len(held))])
     margin, bounds = np.append(np.zeros(size), 1), [(-1, 1)] * (size + 1)
-    return (
-        maximise(_with_columns(moves, -1, 0), margin, bounds, zero, np.append(inner, 0)) is not None
-    )
+    widest = maximise(_with_columns(moves, -1, 0), margin, bounds, zero, np.append(inner, 0))
+    return widest is not None

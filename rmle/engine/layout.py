@@ -146,9 +146,8 @@ def _groups_to_code(design: Design) -> list[list[int]]:
             cells = math.prod((group | factors).values())
             others = [math.prod(other.values()) for other, _ in groups if other is not group]
             nested = cells == max(math.prod(group.values()), math.prod(factors.values()))
-            small = (
-                cells <= _MOST_CROSSED_CELLS and cells * max([largest, *others]) <= _LARGEST_TABLE
-            )
+            table = cells * max([largest, *others])
+            small = cells <= _MOST_CROSSED_CELLS and table <= _LARGEST_TABLE
             if (nested or small) and _numerics(design.terms[members[0]]) == _numerics(term):
                 group.update(factors)
                 members.append(place)

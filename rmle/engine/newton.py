@@ -40,6 +40,10 @@ def descend(
 ) -> tuple[Floats, float, int, bool]:
     """Newton steps to the minimum of deviance plus barrier; also how many, and whether it ended."""
     observations = problem.observations
+    # Separated data have no minimum, and a deviance that falls to zero has to stop somewhere.
+    floor = 1e-24 * flat_deviance
+    if problem.family.dispersion:
+        floor = max(1e-10, 1e-13 * flat_deviance)
 
     def at(point: Floats, barrier: Barrier, with_gram: bool, convex: bool = False) -> Any:
         weigh = _Newton(problem.family, observations.layout.spread(point), barrier, convex)
@@ -58,12 +62,6 @@ def descend(
                 triangle, effects = factorize(observations, weigh, convex, problem.columns)
         step, promised = triangle.solve(effects), effects @ effects
         scale = min(deviance / problem.n_used, problem.family.dispersion or math.inf)
-        # Separated data have no minimum, and a deviance that falls to zero has to stop somewhere.
-        floor = (
-            max(1e-10, 1e-13 * flat_deviance)
-            if problem.family.dispersion
-            else 1e-24 * flat_deviance
-        )
         if promised <= max(1e-12 * scale, floor * (not barrier.strength), barrier.strength / 100):
             return coefficients, deviance, iteration, True
         barrier = barrier._replace(stiffness=barrier.strength)
@@ -111,12 +109,7 @@ def _restrained(problem: Problem, coefficients: Floats, step: Floats) -> Floats:
     size, move, used_up = problem.observations.fold(on_block, np.maximum)
     if used_up >= 1:
         step, move = step * (0.9 / used_up), move * (0.9 / used_up)
-    return step * min(1, (20 + 3 * size) / move) if has_no_units(family) else step
-
-
-def has_no_units(family: Family) -> bool:
-    """Whether η is a pure number, as it is under the log and the links for probabilities."""
-    return 0 < family.linkinv(0.0) < math.inf
+    return step * min(1, (20 + 3 * size) / move) if family.has_unitless_eta else step
 
 
 def exact_deviance(problem: Problem, coefficients: Floats) -> float:
@@ -125,10 +118,6 @@ def exact_deviance(problem: Problem, coefficients: Floats) -> float:
     return problem.observations.fold(
         lambda block: _terms(family, block.outcome, block.eta(spread)).deviance, add
     )
-
-
-def has_exact_tails(family: Family) -> bool:
-    return bool(family.link_functions.logs) and family.variance_functions.name == "mu(1-mu)"
 
 
 class _Terms(NamedTuple):
@@ -142,7 +131,7 @@ class _Terms(NamedTuple):
 
 def _terms(family: Family, outcome: Outcome, eta: Floats) -> _Terms:
     link, (y, weights, _) = family.link_functions, outcome
-    if not (link.logs and has_exact_tails(family)):
+    if not (link.logs and family.has_exact_tails):
         mu = link.linkinv(eta)
         room = np.minimum(np.abs(mu), family.variance_functions.mu_range[1] - mu)
         expected, scores = family.working(outcome, eta, mu)
@@ -181,7 +170,7 @@ class _Newton:
             weights = np.where(np.isfinite(weights), weights, expected)
         if self.convex:
             weights = np.maximum(np.abs(weights), 1e-6 * expected)
-            if has_exact_tails(family):
+            if family.has_exact_tails:
                 # A row far on the wrong side pulls with no curvature to say how far to go.
                 weights = np.maximum(weights, 1e-3 * np.abs(scores) / scale)
         objective, (strength, stiffness, reach) = deviance, self.barrier
@@ -195,6 +184,6 @@ class _Newton:
 
 
 def _scores(family: Family, outcome: Outcome, eta: Floats) -> Floats:
-    if has_exact_tails(family):
+    if family.has_exact_tails:
         return _terms(family, outcome, eta).scores
     return family.working(outcome, eta, family.link_functions.linkinv(eta)).scores

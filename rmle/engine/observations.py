@@ -27,7 +27,7 @@ T = TypeVar("T")
 _CELLS_PER_BLOCK, _FEWEST_ROWS, _MOST_ROWS = 1_300_000, 2048, 65_536
 _CELLS_PER_EXPANDED_BLOCK = 2_000_000
 _FEWEST_CELLS_WORTH_THREADS = 300_000
-_FEWEST_ROWS_THAT_BLAS_THREADS = 10_000
+_ROWS_FOR_BLAS_THREADS = 10_000
 _NO_LIMIT = nullcontext()
 
 
@@ -98,9 +98,7 @@ class Observations:
 
     def working_alone(self) -> AbstractContextManager[None]:
         """Keeps BLAS's threads, which spin after use, from competing with ours between passes."""
-        is_small = (
-            self._only_block is not None and self.frame.n_rows < _FEWEST_ROWS_THAT_BLAS_THREADS
-        )
+        is_small = self._only_block is not None and self.frame.n_rows < _ROWS_FOR_BLAS_THREADS
         is_very_wide = self.layout.n_columns > 1000
         return _NO_LIMIT if is_small or is_very_wide else single_threaded_blas()
 

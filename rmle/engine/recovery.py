@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rmle.arrays import Floats
+from rmle.engine.checks import has_run_away, on_plateau
 from rmle.engine.edges import distances, flat_eta, is_on_edge, valid_start
 from rmle.engine.irls import Path
-from rmle.engine.newton import Barrier, descend, exact_deviance, has_exact_tails, has_no_units
+from rmle.engine.newton import Barrier, descend, exact_deviance
 from rmle.engine.problem import Problem
-from rmle.engine.rank import column_lengths
 
 MOST_ITERATIONS = 500
 _BARRIER_STAGES = (1e-2, 1e-4, 1e-6, 1e-8, 1e-10)
@@ -55,34 +55,6 @@ def recover(problem: Problem, path: Path | None, most: int) -> Recovery:
         return found
     other = afresh()
     return other if other.least <= found.least * (1 + 1e-9) else found
-
-
-def has_run_away(problem: Problem, path: Path) -> bool:
-    """Whether the coefficients are so large that an η without units is lost in their rounding."""
-    if not has_no_units(problem.family):
-        return False
-    size = np.abs(path.coefficients) @ column_lengths(problem.observations)
-    return not size < 1e12 * math.sqrt(problem.n_used)
-
-
-def on_plateau(problem: Problem, path: Path) -> bool:
-    """Whether some mean may be so far out that its row's deviance has levelled off.
-
-    A step can overshoot to there and never feel a pull back, if that deviance has a ceiling.
-    """
-    family, lightest = problem.family, path.last.measures.lightest
-    if family.has_edge or family.has_constant_weights or family.is_canonical:
-        return False
-    if has_exact_tails(family):
-        # Here the ceiling is only R's, which keeps probabilities 2e-16 away from 0 and 1.
-        excess = (
-            0 if lightest > 1e-9 else exact_deviance(problem, path.coefficients) - path.deviance
-        )
-        return excess > 1e-4 + 1e-9 * path.deviance
-    if lightest * problem.n_used > 1e-6 * path.deviance:
-        return False
-    far, further = (family.dev_resids(0.5, [1 / mu, mu]) for mu in (1e20, 1e40))
-    return bool(np.isclose(far, further).any())
 
 
 def _from(

@@ -12,7 +12,7 @@ import numpy as np
 
 from rmle.arrays import Floats
 from rmle.families.links import Link
-from rmle.families.variances import Variance, Weights
+from rmle.families.variances import Variance, Weights, bernoulli
 from rmle.generics import Printed
 
 
@@ -98,17 +98,27 @@ class Family(Printed):
     @cached_property
     def has_constant_weights(self) -> bool:
         """Whether the working weights are the same at any coefficients."""
-        return self.link_functions.stabilises == self.variance_functions.name
+        return self.link_functions.stabilises is self.variance_functions.function
 
     @cached_property
     def is_linear(self) -> bool:
         """Whether the fit is least squares, which one step solves."""
-        return self.link_functions.name == "identity" and self.has_constant_weights
+        return self.is_canonical and self.has_constant_weights
 
     @cached_property
     def is_canonical(self) -> bool:
         """Whether Fisher scoring is Newton's method, on a deviance that is convex everywhere."""
-        return self.link_functions.canonical_for == self.variance_functions.name
+        return self.link_functions.canonical_for is self.variance_functions.function
+
+    @cached_property
+    def has_exact_tails(self) -> bool:
+        """Whether the deviance can be had from the link's `logs`, even where μ rounds to 0 or 1."""
+        return bool(self.link_functions.logs) and self.variance_functions.function is bernoulli
+
+    @cached_property
+    def has_unitless_eta(self) -> bool:
+        """Whether η is a pure number, as it is under the log and the links for probabilities."""
+        return 0 < self.linkinv(0.0) < math.inf
 
     def working(self, outcome: Outcome, eta: Floats, mu: Floats) -> Working:
         """The working weights and scores, by shorter formulas where the link and variance allow."""

@@ -13,6 +13,7 @@ from scipy import special
 
 from rmle.arrays import Floats
 from rmle.conditions import listing, suggestion
+from rmle.families.variances import bernoulli, constant, linear
 
 Curve: TypeAlias = Callable[[Floats], Floats]
 
@@ -32,8 +33,8 @@ class Link:
         linkinv: μ as a function of η.
         mu_eta: The derivative of `linkinv`.
         eta_range: The open interval of valid η, if it is not all numbers.
-        canonical_for: The name of the variance function that equals `mu_eta`, if any.
-        stabilises: The name of the variance function that gives constant working weights.
+        canonical_for: The variance function that equals `mu_eta`, if any.
+        stabilises: The variance function that gives constant working weights.
         logs: For a probability, log μ, log(1 - μ) and log `mu_eta`, exact even where μ rounds to
             0 or 1. Only a fit that R's iteration gets wrong needs them.
     """
@@ -43,8 +44,8 @@ class Link:
     linkinv: Curve
     mu_eta: Curve
     eta_range: tuple[float, float] = (-math.inf, math.inf)
-    canonical_for: str | None = None
-    stabilises: str | None = None
+    canonical_for: Curve | None = None
+    stabilises: Curve | None = None
     logs: Callable[[Floats], tuple[Floats, Floats, Floats]] | None = None
 
     def as_written(self) -> str:
@@ -56,10 +57,6 @@ class Link:
 
 def _same(x: Floats) -> Floats:
     return x
-
-
-def _ones(x: Floats) -> Floats:
-    return np.ones_like(x, dtype=float)
 
 
 def _exp(eta: Floats) -> Floats:
@@ -171,20 +168,20 @@ _POSITIVE = (0.0, math.inf)
 LINKS: dict[str, Link] = {
     link.name: link
     for link in (
-        Link("identity", _same, _same, _ones, canonical_for="constant", stabilises="constant"),
-        Link("log", np.log, _exp, _exp, canonical_for="mu", stabilises="mu^2"),
+        Link("identity", _same, _same, constant, canonical_for=constant, stabilises=constant),
+        Link("log", np.log, _exp, _exp, canonical_for=linear, stabilises=np.square),
         Link(
             "logit",
             _logit,
             _logistic,
             _logistic_slope,
-            canonical_for="mu(1-mu)",
+            canonical_for=bernoulli,
             logs=_logistic_logs,
         ),
         Link("probit", special.ndtri, _normal, _normal_slope, logs=_normal_logs),
         Link("cauchit", _cauchit, _cauchy, _cauchy_slope, logs=_cauchy_logs),
         Link("cloglog", _cloglog, _gumbel, _gumbel_slope, logs=_gumbel_logs),
-        Link("sqrt", np.sqrt, np.square, partial(np.multiply, 2.0), _POSITIVE, stabilises="mu"),
+        Link("sqrt", np.sqrt, np.square, partial(np.multiply, 2.0), _POSITIVE, stabilises=linear),
         Link("inverse", _reciprocal, _reciprocal, partial(_inverse_square, factor=-1)),
         Link("1/mu^2", _inverse_square, _inverse_root, _inverse_root_slope, _POSITIVE),
     )

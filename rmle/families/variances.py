@@ -31,6 +31,8 @@ class Variance:
         allows_edge: Whether y may lie on the ends of `mu_range`, as a count of zero does.
         mustart: The means that the iteration starts from, as a function of y and the weights.
         total_deviance: The sum of `unit_deviance`, if there is a quicker way to it.
+        deviance_at_ends: Whether a mean on an end of `mu_range` has a deviance: 0 if y is there
+            too, and otherwise infinite.
     """
 
     name: str
@@ -40,6 +42,7 @@ class Variance:
     allows_edge: bool = True
     mustart: Callable[[Floats, Weights], Floats] = _the_response
     total_deviance: Callable[[Floats, Floats], float] | None = None
+    deviance_at_ends: bool = False
 
     def __repr__(self) -> str:
         return f"Variance({self.name!r})"
@@ -57,19 +60,19 @@ def y_log_ratio(y: Floats, mu: Floats) -> Floats:
     return y * _log_ratio(y, mu)
 
 
-def _constant(mu: Floats) -> Floats:
+def constant(mu: Floats) -> Floats:
     return np.ones_like(mu, dtype=float)
 
 
-def _linear(mu: Floats) -> Floats:
+def linear(mu: Floats) -> Floats:
     return mu
 
 
-def _cubic(mu: Floats) -> Floats:
+def cubic(mu: Floats) -> Floats:
     return mu * mu * mu
 
 
-def _bernoulli(mu: Floats) -> Floats:
+def bernoulli(mu: Floats) -> Floats:
     return mu * (1 - mu)
 
 
@@ -122,18 +125,26 @@ _POSITIVE = (0.0, math.inf)
 VARIANCES: dict[str, Variance] = {
     variance.name: variance
     for variance in (
-        Variance("constant", _constant, _squared_error, total_deviance=_total_squared_error),
-        Variance("mu", _linear, _count_deviance, _POSITIVE, True, _off_zero, _total_count_deviance),
+        Variance("constant", constant, _squared_error, total_deviance=_total_squared_error),
+        Variance(
+            "mu",
+            linear,
+            _count_deviance,
+            _POSITIVE,
+            mustart=_off_zero,
+            total_deviance=_total_count_deviance,
+            deviance_at_ends=True,
+        ),
         Variance(
             "mu(1-mu)",
-            _bernoulli,
+            bernoulli,
             _proportion_deviance,
             (0.0, 1.0),
-            True,
-            _off_the_ends,
-            _total_proportion_deviance,
+            mustart=_off_the_ends,
+            total_deviance=_total_proportion_deviance,
+            deviance_at_ends=True,
         ),
-        Variance("mu^2", np.square, _gamma_deviance, _POSITIVE, True, _off_zero),
-        Variance("mu^3", _cubic, _inverse_gaussian_deviance, _POSITIVE, False, _off_zero),
+        Variance("mu^2", np.square, _gamma_deviance, _POSITIVE, mustart=_off_zero),
+        Variance("mu^3", cubic, _inverse_gaussian_deviance, _POSITIVE, False, _off_zero),
     )
 }

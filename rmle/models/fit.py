@@ -1,9 +1,8 @@
-"""Fitted regressions, with R's components. What is not needed for the fit waits until asked for."""
+"""Fitted regressions, with R's components."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -12,20 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rmle.arrays import Floats
-from rmle.engine.irls import Control
-from rmle.engine.observations import Block, Observations
-from rmle.engine.solve import Solution, solve
-from rmle.families.family import Family, Totals
+from rmle.engine.observations import Block
 from rmle.formulas.contrasts import default_contrasts
-from rmle.formulas.design import Design
-from rmle.formulas.frame import Frame
 from rmle.formulas.terms import Terms
 from rmle.generics import Abbreviated, Printed
 from rmle.language.calls import ModelCall
-from rmle.models.null_model import deviance_of_mean, deviance_of_offset
-from rmle.models.rows import FittedRows, Predictor
-from rmle.sources.threads import add
+from rmle.models.rows import FittedRows
+from rmle.models.solved import Solved
 
 
 @lru_cache(maxsize=256)
@@ -39,31 +31,18 @@ def labels(names: Any) -> pd.Index:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Regression(Printed, Abbreviated):
+class Regression(Solved, Printed, Abbreviated):
     """What `lm` and `glm` fits share.
 
     `arguments` are those of the call but the formula and data, with arrays replaced by the names
-    under which the frame keeps them. `n_used` counts the rows of positive weight.
+    under which the frame keeps them.
     """
 
     call: ModelCall
     arguments: Mapping[str, Any]
-    family: Family
-    control: Control
-    observations: Observations
-    solution: Solution
-    n_used: int
     # What `step` adds to the fit that it ends with.
     anova: Any = field(default=None, kw_only=True)
     keep: Any = field(default=None, kw_only=True)
-
-    @property
-    def frame(self) -> Frame:
-        return self.observations.frame
-
-    @property
-    def design(self) -> Design:
-        return self.observations.design
 
     @property
     def terms(self) -> Terms:
@@ -85,18 +64,6 @@ class Regression(Printed, Abbreviated):
         """The names of the coefficients that are not aliased."""
         names, columns = self.design.names, self.solution.triangle.columns
         return names if columns is None else [names[column] for column in columns]
-
-    @property
-    def rank(self) -> int:
-        return self.solution.rank
-
-    @property
-    def df_residual(self) -> int:
-        return self.n_used - self.rank
-
-    @property
-    def deviance(self) -> float:
-        return float(self.solution.deviance)
 
     @property
     def assign(self) -> np.ndarray:
@@ -138,58 +105,6 @@ class Regression(Printed, Abbreviated):
     def model(self) -> Any:
         return self.frame.to_pandas()
 
-    @cached_property
-    def predictor(self) -> Predictor:
-        """What turns a block into its `FittedRows`. Tasks hold this, and never the fit."""
-        return Predictor.of(self.family, self.observations.layout, self.solution)
-
-    def total(
-        self,
-        task: Callable[[FittedRows], Any],
-        combine: Callable[[Any, Any], Any] = add,
-        expands: bool = False,
-    ) -> Any:
-        """`task` of each block of fitted rows, added up in one pass."""
-        predictor = self.predictor
-        with np.errstate(all="ignore"):
-            return self.observations.fold(lambda block: task(predictor(block)), combine, expands)
-
-    def total_for_summary(
-        self, task: Callable[[FittedRows], Any], combine: Callable[[Any, Any], Any]
-    ) -> Any:
-        """Like `total`. The first such pass also gives sums that would each cost a stream one."""
-        if self._late_sums:
-            return self.total(task, combine)
-        of_rows, totals = self.family.log_likelihood, self._totals(self.solution)
-
-        def on_rows(rows: FittedRows) -> Any:
-            likelihood = of_rows(rows.block.outcome, rows.mu, totals) if of_rows else math.nan
-            return task(rows), np.array([likelihood, _pearson(rows)])
-
-        total, sums = self.total(on_rows, lambda a, b: (combine(a[0], b[0]), a[1] + b[1]))
-        self._late_sums.update(zip(("log_likelihood", "pearson"), sums.tolist()))
-        return total
-
-    @cached_property
-    def _late_sums(self) -> dict[str, float]:
-        return {}
-
-    def _totals(self, solution: Solution) -> Totals:
-        return Totals(solution.deviance, self.weighted_sums[0], self.n_used)
-
-    def per_row(
-        self,
-        task: Callable[[FittedRows], Floats],
-        columns: Any = None,
-        pad: bool = False,
-        expands: bool = False,
-    ) -> Any:
-        """`task`'s value for each fitted row. With `pad`, `na.exclude` puts dropped rows back."""
-        predictor = self.predictor
-        return self.observations.per_row(
-            lambda block: task(predictor(block)), columns, pad, expands
-        )
-
     def means(self, pad: bool) -> Any:
         mean = self.family.mean
         if mean is None:
@@ -218,98 +133,9 @@ class Regression(Printed, Abbreviated):
         has_offset = bool(self.frame.schema.offsets)
         return self.observations.per_row(Block.offsets, pad=False) if has_offset else None
 
-    @cached_property
-    def dispersion(self) -> float:
-        """The family's fixed value, or Pearson's χ² over the residual degrees of freedom."""
-        if self.family.dispersion is not None:
-            return self.family.dispersion
-        if self.df_residual <= 0:
-            return math.nan
-        pearson = self.solution.pearson
-        if pearson is None:
-            pearson = self._late_sums.get("pearson") or self.total(_pearson)
-        return float(pearson / self.df_residual)
-
-    @cached_property
-    def unscaled_covariance(self) -> Floats:
-        """(X'WX)⁻¹ for the coefficients that are not aliased. It is read-only."""
-        with self.observations.working_alone():
-            inverse = self.solution.triangle.inverse()
-        inverse.setflags(write=False)
-        return inverse
-
-    def refit(
-        self,
-        design: Design | None = None,
-        *,
-        start: Floats | None = None,
-        held: Mapping[int, float] | None = None,
-    ) -> Solution:
-        """Solve again on the evaluated columns, under another design or with coefficients held."""
-        observations = self.observations if design is None else self.observations.under(design)
-        control = Control(self.control.epsilon, self.control.maxit)
-        return solve(observations, self.family, self.n_used, control, start, held)
-
-    def log_likelihood_of(self, observations: Observations, solution: Solution) -> float:
-        """The log-likelihood of a solution on this fit's rows; NaN for a quasi family."""
-        family, of_rows = self.family, self.family.log_likelihood
-        if of_rows is None:
-            return math.nan
-        totals = self._totals(solution)
-        predictor = Predictor.of(family, observations.layout, solution)
-        with np.errstate(all="ignore"):
-            return float(
-                observations.fold(
-                    lambda block: of_rows(block.outcome, predictor(block).mu, totals), add
-                )
-            )
-
-    @cached_property
-    def log_likelihood(self) -> float:
-        known = self._late_sums.get("log_likelihood")
-        return known or self.log_likelihood_of(self.observations, self.solution)
-
     @property
     def n_parameters(self) -> int:
         return self.rank + self.family.n_scale_parameters
-
-    @property
-    def _outcomes(self) -> Observations:
-        """The rows for a pass that needs no predictors, which a stream then need not read."""
-        observations = self.observations
-        return observations if self.frame.part else observations.under(self.design.keeping([]))
-
-    @cached_property
-    def weighted_sums(self) -> tuple[float, float]:
-        """The sum of the prior weights, and that of the response times them."""
-        return self._outcomes.fold(_weighted_sums, add)
-
-    @cached_property
-    def null_deviance(self) -> float:
-        """The deviance with only the intercept and the offset, where the model has them."""
-        if not self.design.has_intercept:
-            return deviance_of_offset(self._outcomes, self.family)
-        if self.frame.schema.offsets:
-            # A `maxit` that suits the model would leave this one short, and no warning shows.
-            null = self.observations.under(self.design.keeping([]))
-            return float(
-                solve(null, self.family, self.n_used, Control(self.control.epsilon)).deviance
-            )
-        weight, total = self.weighted_sums
-        return deviance_of_mean(self._outcomes, self.family, total / weight)
-
-    @property
-    def df_null(self) -> int:
-        return self.n_used - self.design.has_intercept
-
-
-def _pearson(rows: FittedRows) -> float:
-    return float(rows.working_weights() @ np.square(rows.working_residuals()))
-
-
-def _weighted_sums(block: Block) -> tuple[float, float]:
-    weights = block.prior_weights()
-    return float(weights.sum()), float(weights @ block.outcome.y)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

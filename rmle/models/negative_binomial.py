@@ -17,13 +17,10 @@ from rmle.formatting import as_character, format_number, signif
 from rmle.formulas.evaluate import Scope
 from rmle.language.calls import ModelCall
 from rmle.models.fit import GlmFit
-from rmle.models.regression import control_of, fit_regression, prepare
+from rmle.models.regression import GLM_ARGUMENTS, control_of, fit_regression, prepare
 from rmle.models.theta import Theta, ThetaLikelihood
 
-_ARGUMENTS = frozenset(
-    {"formula", "weights", "subset", "na_action", "start", "etastart", "mustart", "control"}
-    | {"contrasts", "offset", "init_theta", "link", "env", "epsilon", "maxit", "trace"}
-)
+_ARGUMENTS = (GLM_ARGUMENTS - {"family"}) | {"init_theta", "link"}
 _MOST_ALTERNATIONS = 100
 _RAN_OFF = "iteration limit reached"
 
@@ -99,7 +96,7 @@ def glm_nb(
 
 
 def fit_glm_nb(call: ModelCall, scope: Scope, arguments: Mapping[str, Any]) -> NegativeBinomialFit:
-    refuse_unsupported("glm_nb", dict.fromkeys(arguments.keys() - _ARGUMENTS))
+    refuse_unsupported("glm_nb", arguments.keys() - _ARGUMENTS)
     control, link, initial = control_of(arguments), arguments["link"], arguments["init_theta"]
     if initial is not None and not (isinstance(initial, (int, float, np.number)) and initial > 0):
         raise ValueError(f"'init_theta' must be a positive number, not {initial!r}")
@@ -113,9 +110,9 @@ def fit_glm_nb(call: ModelCall, scope: Scope, arguments: Mapping[str, Any]) -> N
     initial = float(signif(theta.value, 10))
     written = dict(call.arguments) | {"init_theta": as_character(initial), "link": family.link}
     result = NegativeBinomialFit(
+        fit.family, control, fit.observations, fit.solution, fit.n_used,
         replace(call, arguments=tuple(written.items())),
         {**fit.arguments, "init_theta": None if theta.is_infinite else initial},
-        fit.family, control, fit.observations, fit.solution, fit.n_used,
         float(theta.value), float(theta.error), problem,
     )  # fmt: skip
     for message in filter(None, (*fit.solution.warnings, problem, *result.caveats())):

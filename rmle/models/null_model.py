@@ -23,12 +23,11 @@ def deviance_of_offset(observations: Observations, family: Family) -> float:
 
     def on_block(block: Block) -> float:
         mu = family.link_functions.linkinv(block.offsets())
-        y, (low, high) = block.outcome.y, family.variance_functions.mu_range
-        deviances = family.variance_functions.unit_deviance(y, mu)
-        if family.variance_functions.name in ("mu", "mu(1-mu)"):
-            deviances = np.where(
-                (mu == low) | (mu == high), np.where(y == mu, 0, np.inf), deviances
-            )
+        y, variance = block.outcome.y, family.variance_functions
+        deviances, (low, high) = variance.unit_deviance(y, mu), variance.mu_range
+        if variance.deviance_at_ends:
+            at_an_end = (mu == low) | (mu == high)
+            deviances = np.where(at_an_end, np.where(y == mu, 0, np.inf), deviances)
         deviances[np.isinf(mu) & (y > 0) & (low == 0)] = np.nan
         return float(deviances @ block.prior_weights())
 

@@ -150,7 +150,7 @@ def prepare(
 
 _SHARED = frozenset({"formula", "subset", "weights", "na_action", "contrasts", "offset", "env"})
 _SETTINGS = frozenset({"epsilon", "maxit", "trace"})
-_OF_GLM = _SHARED | _SETTINGS | {"family", "start", "etastart", "mustart", "control"}
+GLM_ARGUMENTS = _SHARED | _SETTINGS | {"family", "start", "etastart", "mustart", "control"}
 
 
 def fit_lm(call: ModelCall, scope: Scope, arguments: Mapping[str, Any]) -> LinearFit:
@@ -159,7 +159,7 @@ def fit_lm(call: ModelCall, scope: Scope, arguments: Mapping[str, Any]) -> Linea
 
 
 def fit_glm(call: ModelCall, scope: Scope, arguments: Mapping[str, Any]) -> GlmFit:
-    refuse_unsupported("glm", arguments.keys() - _OF_GLM)
+    refuse_unsupported("glm", arguments.keys() - GLM_ARGUMENTS)
     family = gaussian() if arguments["family"] is None else as_family(arguments["family"])
     fit = fit_regression(GlmFit, call, scope, arguments, family, control_of(arguments))
     for message in (*fit.solution.warnings, *fit.caveats()):
@@ -194,7 +194,7 @@ def fit_regression(
         observations, n_used = observe(scope, arguments, family)
         start = _start(arguments.get("start"), observations.design.names)
         solution = solve(observations, family, n_used, control, start)
-    return kind(call, lasting(arguments), family, control, observations, solution, n_used)
+    return kind(family, control, observations, solution, n_used, call, lasting(arguments))
 
 
 def observe(scope: Scope, arguments: Mapping[str, Any], family: Family) -> tuple[Observations, int]:
