@@ -123,3 +123,13 @@ def test_a_family_without_its_shortcuts_fits_the_same():
 def test_mistakes_are_named(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+@pytest.mark.parametrize(("name", "link"), [("mu", "log"), ("constant", "identity")])
+def test_a_variance_of_ones_own_gets_no_short_cut_from_its_name(name, link):
+    data, cubic = {"x": MU, "y": 1 + Y}, VARIANCES["mu^3"]
+    renamed, plain = (
+        rmle.glm("y ~ x", rmle.quasi(link, each), data)
+        for each in (replace(cubic, name=name), cubic)
+    )
+    assert_allclose(renamed.coefficients, plain.coefficients)
