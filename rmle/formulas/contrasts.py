@@ -46,11 +46,11 @@ def indicators(levels: tuple[str, ...], without: int | None = None) -> Coding:
     return Coding(len(levels), tuple(levels[place] for place in kept), np.array(kept))
 
 
-def _from_formulaic(kind: str, levels: tuple[str, ...], suffixes: Any = None) -> Coding:
+def _from_formulaic(kind: str, levels: tuple[str, ...]) -> Coding:
     from formulaic.transforms import ContrastsRegistry  # slow to import, and seldom needed
 
     table = getattr(ContrastsRegistry, kind)().get_coding_matrix(list(range(len(levels))))
-    return _from_table(np.asarray(table, dtype=float), suffixes)
+    return _from_table(np.asarray(table, dtype=float), None)
 
 
 def _from_table(table: Floats, suffixes: Any) -> Coding:
@@ -65,7 +65,18 @@ def _polynomial(levels: tuple[str, ...]) -> Coding:
             'degrees of freedom; choose "contr.treatment" with contrasts='
         )
     suffixes = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, len(levels)))]
-    return _from_formulaic("poly", levels, suffixes[: len(levels) - 1])
+    return _from_table(_chebyshev(len(levels)), suffixes[: len(levels) - 1])
+
+
+def _chebyshev(n: int) -> Floats:
+    """Orthonormal polynomials on n even steps. Only integers keep this recurrence exact."""
+    centred = np.arange(1 - n, n, 2).astype(object)
+    columns = [centred**0, centred]
+    for k in range(1, n - 1):
+        following = (2 * k + 1) * centred * columns[k] - k * (n * n - k * k) * columns[k - 1]
+        columns.append(following // (k + 1))
+    table = np.column_stack([column / abs(column).max() for column in columns[1:]]).astype(float)
+    return table / np.linalg.norm(table, axis=0)
 
 
 CONTRASTS: dict[str, Callable[[tuple[str, ...]], Coding]] = {

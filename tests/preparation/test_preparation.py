@@ -104,3 +104,11 @@ def test_contrasts_serve_a_model(choice):
     pd.testing.assert_frame_equal(
         model_matrix("~ k", data, {"k": choice}), model_matrix("~ k", data, {"k": "contr.sum"})
     )
+
+
+@pytest.mark.parametrize("n", [2, 7, 50, 95])
+def test_polynomial_contrasts_stay_orthonormal(n):
+    table = np.column_stack([np.full(n, n**-0.5), contr_poly(n)])
+    np.testing.assert_allclose(table.T @ table, np.eye(n), atol=1e-14)
+    assert (table[-1] > 0).all()
+    assert (np.diff(table[:, 1]) > 0).all()
