@@ -46,6 +46,9 @@ def _(
 ) -> pd.DataFrame | pd.Series:
     columns, names = interval_labels(level), object.design.names
     by_score = match_arg("test", test, ("LRT", "Rao")) == "Rao"
+    if object.family.response_scale and object.family.is_linear:
+        # This is `lm` on another scale, whose t intervals are exact.
+        return wald_interval(coef(object), vcov(object), parm, level, object.df_residual)
     chosen, dispersion = chosen_parameters(names, parm), shown_dispersion(object)
     limits = np.full((len(chosen), 2), np.nan)
     with Progress("profile", "coefficients", len(chosen)) as progress:

@@ -48,6 +48,7 @@ def test_forms_of_a_binomial_response_agree():
 def test_lognormal_is_lm_of_the_log_with_the_likelihood_of_y():
     fit, logs = glm("amount ~ f", rmle.lognormal(), DATA), lm("log(amount) ~ f", DATA)
     assert_allclose(rmle.vcov(fit), rmle.vcov(logs))
+    assert_allclose(rmle.confint(fit), rmle.confint(logs))
     law = stats.lognorm(np.sqrt(logs.deviance / len(DATA)), scale=np.exp(logs.fitted_values))
     assert rmle.logLik(fit) == pytest.approx(law.logpdf(DATA.amount).sum())
     assert_allclose(rmle.fitted(fit), np.exp(logs.fitted_values + rmle.sigma(logs) ** 2 / 2))
