@@ -24,6 +24,12 @@ def distances(family: Family, eta: Floats) -> list[tuple[float, Floats]]:
     return [(sign, sign * (eta - end)) for sign, end in ends if math.isfinite(end)]
 
 
+def room_at(family: Family, eta: float) -> float:
+    """The distance from one η to the nearest edge."""
+    low, high = family.eta_range
+    return min(eta - low, high - eta)
+
+
 def nears_edge(problem: Problem, coefficients: Floats, step: Floats) -> bool:
     """Whether some row is so near an edge that `step`, or rounding, is not slight beside that."""
     family, layout = problem.family, problem.observations.layout
@@ -77,26 +83,29 @@ def flat_eta(problem: Problem) -> float:
     raise ValueError(f"the {family.link} link gives no valid mean for the {family.family} family")
 
 
+def fit_eta(problem: Problem, aim: Callable[[Block], tuple[Any, Any]]) -> tuple[Triangle, Floats]:
+    """The change of coefficients that comes nearest to the moves of η and weights in `aim`."""
+
+    def weigh(block: Block) -> Any:
+        moves, weights = aim(block)
+        weights = weights * np.sign(block.prior_weights())
+        return weights, weights * moves, None
+
+    sums = sweep(problem.observations, weigh, True, add)
+    triangle, effects = factorize(problem.observations, weigh, sums, problem.columns)
+    return triangle, triangle.solve(effects)
+
+
 def valid_start(problem: Problem, level: float) -> State:
     """The least-squares fit of a constant η or, if that is not valid, a valid point toward it."""
-    observations, spread = problem.observations, problem.observations.layout.spread(problem.held)
-
-    def fit_to(target: Callable[[Block], Any]) -> tuple[Triangle, Floats]:
-        def weigh(block: Block) -> Any:
-            weights = np.sign(block.prior_weights())
-            return weights, weights * target(block), None
-
-        sums = sweep(observations, weigh, True, add)
-        triangle, effects = factorize(observations, weigh, sums, problem.columns)
-        return triangle, triangle.solve(effects)
-
-    triangle, change = fit_to(lambda block: level - block.eta(spread))
+    spread = problem.observations.layout.spread(problem.held)
+    triangle, change = fit_eta(problem, lambda block: (level - block.eta(spread), 1.0))
     flat = problem.held + change
     if (state := problem.at(flat, with_gram=False)).usable:
         return state
     if problem.family.has_edge and len(triangle.upper):
         # Where the columns can make a constant, a shift along it is all that one edge needs.
-        shift = fit_to(lambda block: 1.0)[1][None]
+        shift = fit_eta(problem, lambda block: (1.0, 1.0))[1][None]
         for directions in (lambda: shift, lambda: triangle.root().T * math.sqrt(problem.n_used)):
             inside = _inside(problem, flat, directions(), level)
             if inside is not None and (state := problem.at(inside, with_gram=False)).usable:
@@ -118,7 +127,7 @@ def _inside(problem: Problem, flat: Floats, directions: Floats, level: float) ->
     Each of `directions` moves a typical η by 1.
     """
     family, layout = problem.family, problem.observations.layout
-    margin = min(d.item() for _, d in distances(family, np.array([level])))
+    margin = room_at(family, level)
     spread, spread_directions = layout.spread(flat), layout.spread(directions)
 
     def rows_of(block: Block) -> Floats:

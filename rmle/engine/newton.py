@@ -120,6 +120,18 @@ def exact_deviance(problem: Problem, coefficients: Floats) -> float:
     )
 
 
+def curves_downward(problem: Problem, coefficients: Floats) -> bool:
+    """Whether some row's deviance is concave there, which leaves room for other minima."""
+    family, spread = problem.family, problem.observations.layout.spread(coefficients)
+
+    def on_block(block: Block) -> bool:
+        eta = block.eta(spread)
+        terms = _terms(family, block.outcome, eta)
+        return bool((_curvatures(family, block.outcome, eta, terms) < -0.01 * terms.expected).any())
+
+    return problem.observations.fold(on_block, max)
+
+
 class _Terms(NamedTuple):
     """A block's deviance, its rows' Fisher weights and scores, and the scale of each one's η."""
 
@@ -160,14 +172,8 @@ class _Newton:
 
     def __call__(self, block: Block) -> tuple[Floats, Floats, Any]:
         family, outcome, eta = self.family, block.outcome, block.eta(self.spread)
-        deviance, expected, scores, scale = _terms(family, outcome, eta)
-        weights = expected
-        if not family.is_canonical:
-            # A difference of scores gives the curvature, so that any link will serve.
-            below, above = eta - 1e-4 * scale, eta + 1e-4 * scale
-            change = _scores(family, outcome, below) - _scores(family, outcome, above)
-            weights = change / (above - below)
-            weights = np.where(np.isfinite(weights), weights, expected)
+        deviance, expected, scores, scale = terms = _terms(family, outcome, eta)
+        weights = _curvatures(family, outcome, eta, terms)
         if self.convex:
             weights = np.maximum(np.abs(weights), 1e-6 * expected)
             if family.has_exact_tails:
@@ -181,6 +187,15 @@ class _Newton:
             scores[rows] += sign * strength * (1 / near - 1) / reach
             weights[rows] += stiffness / np.square(distance[rows])
         return weights, scores, (objective, deviance)
+
+
+def _curvatures(family: Family, outcome: Outcome, eta: Floats, terms: _Terms) -> Any:
+    """The observed weights, from a difference of scores so that any link will serve."""
+    if family.is_canonical:
+        return terms.expected
+    below, above = eta - 1e-4 * terms.scale, eta + 1e-4 * terms.scale
+    weights = (_scores(family, outcome, below) - _scores(family, outcome, above)) / (above - below)
+    return np.where(np.isfinite(weights), weights, terms.expected)
 
 
 def _scores(family: Family, outcome: Outcome, eta: Floats) -> Floats:

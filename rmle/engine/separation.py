@@ -56,7 +56,8 @@ class _Suspects:
         sides *= arrived | (sides * block.x.times(self.spread_step) > SLIGHT)
         if family.variance_functions.mu_range[0] == -np.inf:
             # Squared errors stay finite at an end, so its neighbours can drag any row there.
-            sides = np.where(sides, sides, family.sides(mu + _FITTED_EXACTLY * (mu - y)))
+            slack = _FITTED_EXACTLY * np.abs(y - mu)
+            sides = np.where(sides, sides, family.sides(mu - slack) + family.sides(mu + slack))
         return sides * (block.prior_weights() > 0)
 
 

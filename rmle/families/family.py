@@ -120,6 +120,11 @@ class Family(Printed):
         """Whether η is a pure number, as it is under the log and the links for probabilities."""
         return 0 < self.linkinv(0.0) < math.inf
 
+    @cached_property
+    def wraps_around(self) -> bool:
+        """Whether η = ±∞ is one mean, with valid means on both sides, like a gaussian 1/η = 0."""
+        return not self.has_edge and self.linkinv(math.inf) == self.linkinv(-math.inf)
+
     def working(self, outcome: Outcome, eta: Floats, mu: Floats) -> Working:
         """The working weights and scores, by shorter formulas where the link and variance allow."""
         link, variance = self.link_functions, self.variance_functions

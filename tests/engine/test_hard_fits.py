@@ -47,6 +47,22 @@ def test_inverse_gaussian_does_not_rest_on_its_plateau(seed):
     assert np.abs(fit.coefficients).max() < 20
 
 
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+@pytest.mark.parametrize("seed", range(8))
+def test_a_gaussian_mean_under_the_inverse_link_crosses_zero(seed, unit):
+    rng, level = np.random.default_rng(seed), np.arange(36) % 6
+    y = unit * (rng.normal(size=36) + np.array([2, 0, 0, 0, 1, 0])[level])
+    fit = quietly("y ~ factor(f)", rmle.gaussian("inverse"), {"f": level, "y": y})
+    means = pd.Series(y).groupby(level).transform("mean")
+    assert_allclose(fit.fitted_values, means, atol=0.01 * unit)
+
+
+@pytest.mark.parametrize("start", [None, [1, 0, 0], [1, -60, 0]])
+def test_a_gaussian_mean_dragged_to_zero_has_its_coefficient_named(start):
+    data = {"f": list("aaabbbbccc"), "y": [3, 4, 2, -9, 2, -1, 3, 5, 7, 6]}
+    assert quietly("y ~ 0 + f", rmle.gaussian("log"), data, start=start).infinite == ["fb"]
+
+
 def test_a_mean_whose_square_overflows_is_no_maximum():
     y = np.array([300, 500, 700, 900.0])
     fit = quietly("y ~ 1", rmle.Gamma("log"), {"y": y}, start=[0])
