@@ -127,8 +127,10 @@ def _inside(problem: Problem, flat: Floats, directions: Floats, level: float) ->
     Each of `directions` moves a typical η by 1.
     """
     family, layout = problem.family, problem.observations.layout
-    margin = room_at(family, level)
     spread, spread_directions = layout.spread(flat), layout.spread(directions)
+    size = problem.observations.fold(lambda block: np.abs(block.eta(spread)).max(), max)
+    # Beside large offsets, a tiny margin would be lost in rounding.
+    margin = max(room_at(family, level), 1e-6 * size)
 
     def rows_of(block: Block) -> Floats:
         moves = block.x.times(spread_directions)
@@ -143,8 +145,8 @@ def _inside(problem: Problem, flat: Floats, directions: Floats, level: float) ->
 
     objective = np.append(np.zeros(len(directions)), 1)
     # A linear program ends in a corner of its box, so the box is kept as small as will do.
-    for size in 10.0 ** np.arange(13):
-        bounds = [*[(-size, size)] * len(directions), (-1, 1)]
+    for side in 10.0 ** np.arange(13):
+        bounds = [*[(-side, side)] * len(directions), (-1, 1)]
         if (solution := linear_programs.maximise(constraints, objective, bounds)) is not None:
             return flat + margin * solution[:-1] @ directions
     return None

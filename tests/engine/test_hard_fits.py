@@ -113,6 +113,13 @@ def test_a_start_is_found_where_a_flat_one_is_not_valid():
         assert_least(fit, deviance)
 
 
+def test_a_start_is_found_beside_offsets_that_dwarf_the_predictor():
+    x, offset, y = np.random.default_rng(9).uniform(0.1, 1, (3, 30))
+    fit = quietly("y ~ x", "inverse.gaussian", {"x": x, "y": y * 1e11}, offset=offset)
+    assert fit.linear_predictors.min() > 0
+    assert fit.deviance <= fit.null_deviance
+
+
 def test_the_null_deviance_recovers_too():
     y, offset = np.array([0, 1, 0, 2, 9, 3.0]), np.array([-4, 0, 1, 2, 3, 8.0])
     fit = quietly("y ~ o + offset(o)", rmle.poisson("identity"), {"y": y, "o": offset})
