@@ -27,7 +27,8 @@ from rmle.language.deparse import quote_name
 from rmle.language.nodes import symbols
 from rmle.language.syntax import parse
 from rmle.sources.files.options import FileOptions
-from rmle.sources.files.reading import existing_path, is_parquet, looks_like_file
+from rmle.sources.files.paths import existing_path
+from rmle.sources.reading import is_parquet, looks_like_file
 
 _EXPRESSIONS = ("weights", "subset", "offset")
 _NEEDS_THETA = "negative.binomial"

@@ -79,7 +79,7 @@ def column_agrees(column, reference):
             column, np.array(values, float), rtol=1e-12, atol=1e-16, equal_nan=True
         )
     if kind == "date":
-        return column.dtype.kind == "M" and _values(column.dt.strftime("%Y-%m-%d")) == values
+        return [day and day.isoformat() for day in _values(column)] == values
     if kind == "time":
         return column.dtype.kind == "M" and [time.timestamp() for time in column] == values
     if kind == "logical":

@@ -1,6 +1,6 @@
 """Course data sets, and data files."""
 
 from rmle.datasets.catalogue import data
-from rmle.sources.files import read_file
+from rmle.sources.reading import read_file
 
 __all__ = ["data", "read_file"]

@@ -6,7 +6,8 @@ from typing import Any
 
 from rmle.conditions import listing, suggestion
 from rmle.datasets.recipes import Recipe, read_copy, recipes, restore
-from rmle.sources.files.reading import looks_like_file
+from rmle.language.calls import name_in_calls
+from rmle.sources.reading import looks_like_file
 
 # The textbook's names for sets that R, where a name cannot start with a digit, calls otherwise.
 _TEXTBOOK_NAMES = {"401k": "k401k", "401ksubs": "k401ksubs"}
@@ -28,7 +29,9 @@ def data(name: str, package: str | None = None) -> Any:
         time for a time series; an array for a plain vector or matrix.
     """
     name, package, recipe = _find(name, package)
-    return restore(read_copy(name, package, recipe.wooldridge_file), recipe)
+    data_set = restore(read_copy(name, package, recipe.wooldridge_file), recipe)
+    name_in_calls(data_set, name)
+    return data_set
 
 
 def _find(name: str, package: str | None) -> tuple[str, str, Recipe]:

@@ -128,10 +128,11 @@ def restore_column(values: pd.Series, column: Column) -> pd.Series:
     if column.type == "quarter":
         parts = values.str.extract(r"(\d+) Q(\d)").astype(float)
         return parts[0] + (parts[1] - 1) / 4
-    if column.type in ("date", "time"):
-        if values.dtype.kind in "if":
-            return pd.to_datetime(values, unit="D")
-        return pd.to_datetime(values, utc=column.type == "time")
+    if column.type == "time":
+        return pd.to_datetime(values, utc=True)
+    if column.type == "date":
+        # A model counts dates in days, as R does, but a `datetime64` column in seconds.
+        return pd.to_datetime(values, unit="D" if values.dtype.kind in "if" else None).dt.date
     levels = column.levels
     text = as_text(values, () if levels is None or isinstance(levels, str) else levels)
     if column.lost is not None:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from rmle.language.deparse import deparse
-from rmle.language.syntax import Call, Literal, Node, Symbol, left_chain
+from rmle.language.nodes import Call, Literal, Node, Symbol, left_chain
 
 MAX_TERMS = 10_000
 # Products of terms that overlap are mostly repeats, so work needs a limit of its own. Its unit

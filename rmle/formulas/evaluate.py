@@ -16,11 +16,12 @@ from rmle.conditions import FormulaError, listing, suggestion
 from rmle.formulas.contrasts import CONTRASTS
 from rmle.formulas.foreign import ForeignCall, Opaque, call_foreign
 from rmle.formulas.functions import FUNCTIONS, call_function
+from rmle.formulas.levels import refuse_many_numbers
 from rmle.formulas.objects import column_names, is_column, member, pick_columns
 from rmle.formulas.variables import Variable, constant, data_column
 from rmle.language.conversion import to_value
 from rmle.language.deparse import deparse
-from rmle.language.syntax import Call, Literal, Node, Symbol
+from rmle.language.nodes import Call, Literal, Node, Symbol
 from rmle.language.values import Logical, Matrix, Value, text
 from rmle.sources.source import Source
 from rmle.sources.tables import RowOrder, Table
@@ -45,6 +46,7 @@ _R_VARIABLES: dict[str, Value] = {
     "LETTERS": text(ascii_uppercase),
 }
 _EXTRACTORS = ("$", "[[", "[")
+_FACTOR_MAKERS = ("factor", "as.factor", "ordered", "as.ordered")
 _SIZES = {"nrow": 0, "NROW": 0, "ncol": 1, "NCOL": 1}
 _ACCESSORS = {
     name: getattr(generics, name.replace(".", "_"))
@@ -53,6 +55,7 @@ _ACCESSORS = {
 _ADVICE = {
     "&&": "For a condition on each row, write &.",
     "||": "For a condition on each row, write |.",
+    "~": "An argument such as weights or subset is an expression, with no ~.",
     "lag": "R's own lag() does not shift a column; dplyr::lag(x) does.",
     "lead": "Write dplyr::lead(x).",
     "ln": "The natural logarithm is log().",
@@ -142,6 +145,8 @@ class Scope:
         columns = list(self.source.names)
         if name in ("True", "False", "None"):
             return f"object '{name}' not found. In a formula, write TRUE, FALSE or NULL."
+        if self.row_order.index is not None and name in self.row_order.index.names:
+            return f"object '{name}' not found. It is the index; use data.reset_index()."
         hint = suggestion(name, columns) or suggestion(name, self._caller_names(functions=False))
         if not hint:
             hint = f" The data have {listing(columns)}." if columns else " Did you forget data=?"
@@ -172,7 +177,10 @@ class Scope:
     def _object(self, node: Node) -> Any:
         """The Python object that `node` names, if it names one of the caller's or a part of it."""
         if isinstance(node, Symbol):
-            is_own = node.is_constant or node.name in self.source.names
+            source = self.source
+            is_own = (
+                node.is_constant or node.name in source.names or node.name in source.dropped_names
+            )
             return _MISSING if is_own or not node.name else self._from_caller(node.name)
         if not isinstance(node, Call) or node.function not in _EXTRACTORS or len(node.args) < 2:
             return _MISSING
@@ -229,13 +237,17 @@ class Scope:
             return self._call_python(node, name, depth)
         if name in _SIZES and len(node.args) == 1 and (size := self._frame_size(node, name)):
             return size
+        # Depth 0 is that of a whole variable, all of whose labels become levels.
+        deeper = depth if name in _FACTOR_MAKERS and len(node.args) == 1 else depth + 1
         arguments, labels = [], []
         for place, (tag, arg) in enumerate(zip(node.names, node.args)):
             if isinstance(arg, Symbol) and _names_a_choice(name, place, tag, arg.name):
                 arg = Literal(arg.name)
-            arguments.append(self.evaluate(arg, depth + 1))
+            arguments.append(self.evaluate(arg, deeper))
             labels.append(tag or (arg.name if isinstance(arg, Symbol) else ""))
         with _blaming(node):
+            if name == "as.character" and not depth and arguments:
+                refuse_many_numbers(arguments[0].value)
             return call_function(name, arguments, node.names, labels)
 
     def _frame_size(self, node: Call, name: str) -> Variable | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,21 @@ class ForeignCall:
         n_rows = max(len(value) for value, varies in zip(values, self.varies) if varies)
         if len(result) != n_rows or not _works_row_by_row(self, values, result):
             raise ValueError(f"{self.obstacle}; store its result as a column of the data")
+
+
+def named_if_lambda(value: Any, name: str) -> Any:
+    """A lambda's twin, whose name makes pickle's error say which it is; anything else as it is.
+
+    An error of our own would also stop `deepcopy`, joblib and Dask, which can copy a lambda.
+    """
+    if not isinstance(value, FunctionType) or value.__name__ != "<lambda>":
+        return value
+    twin = FunctionType(
+        value.__code__, value.__globals__, name, value.__defaults__, value.__closure__
+    )
+    twin.__kwdefaults__ = value.__kwdefaults__
+    twin.__qualname__ = f"<{name} in the formula is a lambda; define it with def>"
+    return twin
 
 
 def _to_python(value: Value | Opaque | None, varies: bool) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rmle.conditions import suggestion, warn
+from rmle.formulas.foreign import named_if_lambda
 from rmle.formulas.schema import Input, Part, Schema
 from rmle.formulas.variables import Zeros
 from rmle.language.conversion import to_pandas
@@ -118,7 +119,7 @@ class Frame:
     def for_new_data(self, newdata: Any, keep_missing: bool = False) -> Frame:
         """The predictors and offsets of other rows, evaluated as those of this frame were."""
         source = open_source(newdata)
-        used = {i for term in self.schema.terms.terms for i in term}
+        used = self.schema.terms.variables_in_terms()
         predictors = [
             # A variable whose terms were all removed, as in `. - id`, need not be supplied.
             each if i in used else Input(each.label, Zeros(), frozenset())
@@ -136,7 +137,9 @@ class Frame:
         return Frame(schema, source, part, part.n_rows, pads=True, index=source.index)
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: getattr(self, name) for name in self.__slots__}
+        # These come first, so that pickle meets a lambda under its name before it does in a recipe.
+        state = {"kept": {name: named_if_lambda(value, name) for name, value in self.kept.items()}}
+        state |= {name: getattr(self, name) for name in self.__slots__ if name != "kept"}
         return state | {"source": self.source.only(self.columns_read)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

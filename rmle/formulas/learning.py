@@ -2,65 +2,28 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from rmle.arrays import Integers
 from rmle.conditions import listing, warn
 from rmle.formulas.evaluate import Scope
 from rmle.formulas.frame import Frame
-from rmle.formulas.levels import (
-    MOST_LEVELS,
-    check_level_count,
-    learn_levels,
-    refuse_numbers_as_text,
-)
-from rmle.formulas.schema import Input, Schema, Selection, row_label
+from rmle.formulas.levels import learn_levels, refuse_numbers_as_text
+from rmle.formulas.schema import Input, Schema
+from rmle.formulas.survey import Survey, survey_rows, survey_stream, why_no_rows
 from rmle.formulas.terms import expand
-from rmle.formulas.variables import Variable
-from rmle.language.deparse import deparse
-from rmle.language.nodes import symbols
-from rmle.language.syntax import Node, parse
-from rmle.language.values import (
-    LOGICAL_LEVELS,
-    Factor,
-    Logical,
-    Matrix,
-    kind_of,
-    numbers,
-)
+from rmle.formulas.variables import Column, Variable
+from rmle.language.deparse import deparse, quote_name
+from rmle.language.nodes import Node, symbols
+from rmle.language.syntax import parse
+from rmle.language.values import LOGICAL_LEVELS, Logical, Matrix, kind_of
 from rmle.sources.tables import Table
 
 NA_ACTIONS = ("na.omit", "na.exclude", "na.fail", "na.pass")
-
-
-@dataclass(slots=True)
-class _Survey:
-    """What one pass finds. `counts` has, for each factor by its place, the rows at each level.
-
-    `gaps` are the places of inputs that may have missing values. In a stream, `orders` has each
-    factor's place with every order in which a partition gives its levels.
-    """
-
-    n_rows: int
-    n_missing: int
-    counts: dict[int, Counter[str]]
-    gaps: set[int]
-    orders: set[tuple[int, tuple[str, ...]]] = field(default_factory=set)
-    notes: set[str] = field(default_factory=set)
-
-    def merge(self, other: _Survey) -> _Survey:
-        self.n_rows += other.n_rows
-        self.n_missing += other.n_missing
-        self.gaps |= other.gaps
-        self.orders |= other.orders
-        self.notes |= other.notes
-        for place, counts in other.counts.items():
-            self.counts.setdefault(place, Counter()).update(counts)
-        return self
 
 
 def learn_frame(
@@ -123,11 +86,11 @@ def learn_frame(
         selection = schema.select(
             values, condition.value if condition else None, scope.source.n_rows
         )
-        survey = _survey(schema, selection, action, scope.row_order.index)
+        survey = survey_rows(schema, selection, action, scope.row_order.index)
     else:
-        survey = _survey_stream(schema, scope, action)
+        survey = survey_stream(schema, scope.source, action)
     if not survey.n_rows:
-        raise ValueError(_no_rows(schema, survey))
+        raise ValueError(why_no_rows(schema, survey))
     _learn_kinds(schema, variables, survey, keeps_unused_levels)
     if scope.stream:
         labels = [each.label for each in schema.inputs()]
@@ -160,8 +123,20 @@ def _argument(name: str, given: Any, scope: Scope) -> Variable:
             f"for data that are read in parts, give '{name}' as an expression in a string, such "
             f'as {name}="x", not as an array'
         )
+    if name == "subset" and isinstance(given, pd.Index) and given.dtype != bool:
+        given = _places_from_one(given, scope.row_order.index)
     variable = scope.adopt(f"({name})", given)
     return variable.blocked(f'it was given as an array, not as {name}="an expression"')
+
+
+def _places_from_one(labels: pd.Index, index: pd.Index | None) -> Integers:
+    """An Index holds the labels of rows. Taken for R's places, pandas's would be off by one."""
+    if index is None or not index.is_unique or not labels.isin(index).all():
+        raise ValueError(
+            "'subset' is a pandas Index, so each of its labels must be that of one row of the "
+            "data; give a condition instead, such as data.index.isin(labels)"
+        )
+    return index.get_indexer(labels) + 1
 
 
 def _input(label: str, variable: Variable, scope: Scope) -> Input:
@@ -178,102 +153,16 @@ def _input(label: str, variable: Variable, scope: Scope) -> Input:
     return Input(label, variable.recipe, variable.columns, obstacle)
 
 
-def _survey(schema: Schema, selection: Selection, action: str, index: Any) -> _Survey:
-    inputs = schema.inputs()
-    if action == "na.fail" and selection.complete is not None:
-        labels = [inputs[place].label for place in selection.not_finite] or ["subset"]
-        raise ValueError(
-            f"missing values in object: see {listing(labels)}. Drop those rows with "
-            'na_action="na.omit"'
-        )
-    for place in selection.not_finite if action != "na.pass" else ():
-        value = selection.values[place]
-        if not isinstance(value, Factor) and (infinite := np.isinf(numbers(value))).any():
-            row = int(np.atleast_2d(infinite).any(axis=0).argmax())
-            name = row_label(row, selection.chosen, selection.complete, index)
-            raise ValueError(
-                f"NA/NaN/Inf in '{inputs[place].label}': it is {numbers(value)[infinite][0]} in "
-                f"row {name}. Mend the value, or leave the row out with subset="
-            )
-    _refuse_ids(schema, selection)
-    counts = {
-        place: Counter({k: n for k, n in zip(value.levels, value.counts().tolist()) if n})
-        for place, value in enumerate(selection.values)
-        if isinstance(value, Factor)
-    }
-    n_rows = selection.n_rows
-    return _Survey(n_rows, selection.n_chosen - n_rows, counts, set(selection.not_finite))
-
-
-def _refuse_ids(schema: Schema, selection: Selection) -> None:
-    """Stop at an id in a term now, since going through its labels would take seconds."""
-    first = int(schema.response is not None)
-    for place, value in enumerate(selection.values):
-        if not isinstance(value, Factor) or len(value.levels) <= MOST_LEVELS:
-            continue
-        if place < first or any(place - first in term for term in schema.terms.terms):
-            count = int(np.count_nonzero(value.counts()))
-            check_level_count(count, f"'{schema.inputs()[place].label}'")
-
-
-def _survey_stream(schema: Schema, scope: Scope, action: str) -> _Survey:
-    # In `y ~ . - id` the id only says which rows are complete, so its values need not be kept.
-    in_terms = {i for term in schema.terms.terms for i in term}
-    first = int(schema.response is not None)
-    idle = [first + i for i in range(len(schema.predictors)) if i not in in_terms]
-
-    def on_table(table: Table) -> _Survey:
-        notes: set[str] = set()
-        selection = schema.read(table, notes)
-        survey = _survey(schema, selection, action, table.index)
-        survey.notes = notes
-        survey.orders = {
-            (place, value.levels)
-            for place, value in enumerate(selection.values)
-            if isinstance(value, Factor) and not value.is_text
-        }
-        return survey
-
-    def merge(left: _Survey, right: _Survey) -> _Survey:
-        for place, counts in left.merge(right).counts.items():
-            if len(counts) > MOST_LEVELS and place in idle:
-                counts.clear()
-            elif len(counts) > MOST_LEVELS:  # stop before an id's values fill the memory
-                raise ValueError(
-                    f"'{schema.inputs()[place].label}' has over {MOST_LEVELS:,} levels, the "
-                    "most for a factor; if it is an id, leave it out of the formula"
-                )
-        return left
-
-    survey = scope.source.fold(on_table, merge, schema.columns()) or _Survey(0, 0, {}, set())
-    for note in sorted(survey.notes):
-        warn(note)
-    return survey
-
-
-def _no_rows(schema: Schema, survey: _Survey) -> str:
-    n_missing = survey.n_missing
-    if not n_missing:
-        cause = "'subset' selects none of them" if schema.subset else "the data are empty"
-        return f"no rows to fit: {cause}"
-    gaps = [each.label for place, each in enumerate(schema.inputs()) if place in survey.gaps]
-    return (
-        f"0 (non-NA) cases: no rows are left to fit, since each of the {n_missing} has a missing "
-        f"value; see {listing(gaps or ['subset'])}"
-    )
-
-
 def _learn_kinds(
-    schema: Schema, variables: list[Variable], survey: _Survey, keeps_unused_levels: bool
+    schema: Schema, variables: list[Variable], survey: Survey, keeps_unused_levels: bool
 ) -> None:
     """Fill in each input's levels or width."""
-    first = int(schema.response is not None)
-    used = None
+    modelled = None
     for place, (each, variable) in enumerate(zip(schema.inputs(), variables)):
         value = variable.value
         if isinstance(value, np.ndarray):
             continue
-        is_predictor = first <= place < first + len(schema.predictors)
+        is_predictor = place in schema.predictor_places()
         if isinstance(value, Matrix):
             if is_predictor or len(value.values) > 1:
                 each.width, each.names = len(value.values), value.names
@@ -282,8 +171,9 @@ def _learn_kinds(
                 each.levels, each.is_logical = LOGICAL_LEVELS, True
         else:
             counts = survey.counts[place]
-            used = used or {first + i for term in schema.terms.terms for i in term}
-            if value.is_text and (place in used or each is schema.response):
+            modelled = modelled or schema.modelled_places()
+            if value.is_text and place in modelled:
+                _refuse_if_made_text(variable)
                 refuse_numbers_as_text(each.label, counts)
             orders = {order for at, order in survey.orders if at == place}
             kept = None if keeps_unused_levels and not value.is_text else counts.keys()
@@ -295,3 +185,15 @@ def _learn_kinds(
             each.is_text = value.is_text
         if not is_predictor and each is not schema.response and (each.levels or each.width):
             raise TypeError(f"{each.label} must be a numeric vector, but it is {kind_of(value)}")
+
+
+def _refuse_if_made_text(variable: Variable) -> None:
+    """Stop numbers or dates that became text on their way here from quietly being a factor."""
+    recipe, stream = variable.recipe, variable.stream
+    if stream and isinstance(recipe, Column) and recipe.name in stream.made_text:
+        name = quote_name(recipe.name)
+        raise ValueError(
+            f"dask.dataframe.from_pandas() has turned the Python objects in '{recipe.name}' into "
+            f"text, such as '{variable.value.labels()[0]}'. Write as.Date({name}), "
+            f"as.numeric({name}) or as.logical({name}); if they are categories, factor({name})"
+        )

@@ -68,7 +68,7 @@ def used_labels(variable: Variable) -> set[str]:
     return variable.fold(_distinct_labels, _united)
 
 
-def distinct_numbers(values: Floats) -> Floats:
+def _distinct_numbers(values: Floats) -> Floats:
     """The distinct values, unless they are too many for levels, as the first few may show."""
     values = np.asarray(values)
     if len(values) > _FIRST_LOOK and len(pd.unique(values[:_FIRST_LOOK])) > MOST_LEVELS:
@@ -78,10 +78,16 @@ def distinct_numbers(values: Floats) -> Floats:
     return distinct
 
 
+def refuse_many_numbers(value: Value | None) -> None:
+    """Spelling out an id would take long, and give nothing that a model can use."""
+    if isinstance(value, np.ndarray):
+        _distinct_numbers(value)
+
+
 def _distinct_labels(value: Value) -> set[str]:
     value = as_vector(value)
     if isinstance(value, np.ndarray):
-        value = marked_like(distinct_numbers(value), value)
+        value = marked_like(_distinct_numbers(value), value)
     factor = as_labels(value)
     if len(factor.levels) > MOST_LEVELS:
         check_level_count(int(np.count_nonzero(factor.counts())))

@@ -143,6 +143,16 @@ class Schema:
         others = [*self.predictors, *self.offsets, *self.extras.values()]
         return [self.response, *others] if self.response else others
 
+    def predictor_places(self) -> range:
+        """Where the predictors are among the inputs."""
+        first = int(self.response is not None)
+        return range(first, first + len(self.predictors))
+
+    def modelled_places(self) -> set[int]:
+        """Where the response and the variables of terms are: in `y ~ . - id`, not the id."""
+        first = self.predictor_places().start
+        return {*range(first), *(first + i for i in self.terms.variables_in_terms())}
+
     def columns(self) -> frozenset[str]:
         """The names of all the columns that the recipes read."""
         inputs = [*self.inputs(), *filter(None, [self.subset])]

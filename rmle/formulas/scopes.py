@@ -10,7 +10,7 @@ from operator import and_, or_
 from rmle.conditions import listing
 from rmle.formulas.terms import DOT, Terms, parse_formula, replace_dot, terms_of
 from rmle.language.deparse import deparse
-from rmle.language.syntax import Call
+from rmle.language.nodes import Call
 
 
 def update_formula(old: Terms, new: str) -> str:

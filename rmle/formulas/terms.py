@@ -13,8 +13,8 @@ from typing import TypeAlias
 from rmle.conditions import listing
 from rmle.formulas.algebra import MAX_TERMS, NULL, OPERATORS, Expansion, operator_chain
 from rmle.language.deparse import binding, deparse
-from rmle.language.nodes import POSTFIX, PREFIX
-from rmle.language.syntax import Call, Node, Symbol, left_chain, parse, symbols
+from rmle.language.nodes import POSTFIX, PREFIX, Call, Node, Symbol, left_chain, symbols
+from rmle.language.syntax import parse
 
 DOT = Symbol(".")
 _MAX_LABEL_TEXT = 20_000_000
@@ -57,6 +57,9 @@ class Terms:
             for variable in self.variables
         ]
         return tuple(":".join(written[index] for index in term) for term in self.terms)
+
+    def variables_in_terms(self) -> set[int]:
+        return {index for term in self.terms for index in term}
 
     def __repr__(self) -> str:
         return f"Terms({self.text!r})"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import weakref
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,11 +16,14 @@ from rmle.caller import Caller
 from rmle.conditions import FormulaError
 from rmle.formatting import quote_string
 from rmle.language.deparse import deparse_lines, quote_name
-from rmle.language.syntax import Call, Node, Symbol, parse
+from rmle.language.nodes import Call, Node, Symbol
+from rmle.language.syntax import parse
 
 # A longer list is data, which a call names and does not spell out.
 _MOST_ITEMS = 30
-_MOST_LEVELS = 3
+_DEEPEST_LIST = 3
+# By the `id` of each data set that `data` has returned and that is still alive.
+_SET_NAMES: dict[int, str] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +75,12 @@ def record_call(
     return ModelCall(function, tuple(sources), tuple(code))
 
 
+def name_in_calls(data_set: object, name: str) -> None:
+    """Have calls show this very object as `name` when it is passed through no variable."""
+    _SET_NAMES[id(data_set)] = quote_name(name)
+    weakref.finalize(data_set, _SET_NAMES.pop, id(data_set))
+
+
 def _tree(source: str) -> Node:
     try:
         return parse(source)
@@ -81,7 +91,7 @@ def _tree(source: str) -> Node:
 
 def _source(value: Any, key: str, caller: Caller, level: int = 0) -> str:
     if isinstance(value, (pd.DataFrame, np.ndarray)):
-        return caller.name_of(value, key)
+        return caller.name_of(value) or _SET_NAMES.get(id(value), key)
     # Looked up on the type, since a frame would answer with a column of that name.
     if hasattr(type(value), "as_written"):
         return value.as_written()
@@ -96,7 +106,7 @@ def _source(value: Any, key: str, caller: Caller, level: int = 0) -> str:
     if name := caller.name_of(value) if not callable(value) else _function_name(value, caller):
         return name
     if isinstance(value, (list, tuple, dict)) and len(value) <= _MOST_ITEMS:
-        return _items_source(value, key, caller, level + 1) if level < _MOST_LEVELS else key
+        return _items_source(value, key, caller, level + 1) if level < _DEEPEST_LIST else key
     if isinstance(value, range) and value and value.step == 1:
         return f"{value[0]}:{value[-1]}"
     return key

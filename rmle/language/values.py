@@ -186,6 +186,11 @@ def joined(values: Sequence[Any]) -> Value:
     return marked_like(all_numbers, first)
 
 
+def counted_from_one(codes: Integers) -> Floats:
+    """A factor's codes as R has them."""
+    return np.where(codes < 0, np.nan, codes + 1.0)
+
+
 def parse_number(label: str) -> float:
     try:
         return np.nan if "_" in label else float(label)

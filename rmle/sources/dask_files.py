@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from rmle.sources.files.options import FileError
-from rmle.sources.files.reading import MissingFileError
+from rmle.sources.files.paths import MissingFileError
 from rmle.sources.parquet.columns import settle_column
 from rmle.sources.parquet.file import files_in
 from rmle.sources.parquet.folder import Folder

@@ -18,13 +18,15 @@ from rmle.language.values import Factor, Logical, Value, is_missing, kind_of
 from rmle.sources.checksums import Checksums, add_checksums, checksums
 from rmle.sources.dask_files import blaming, folders_behind
 from rmle.sources.progress import one_pass, ticking
-from rmle.sources.source import SAMPLE_ROWS, Source, joined
+from rmle.sources.source import SAMPLE_ROWS, Source, combine_optional
 from rmle.sources.tables import Table, pandas_table
 from rmle.sources.threads import serially, single_threaded_blas
 
 T = TypeVar("T")
 
 _FAN_IN = 8
+# As pandas names the kinds of Python objects that are text in memory too.
+_TEXT_KINDS = ("string", "bytes", "time", "mixed", "mixed-integer", "empty")
 
 
 def is_dask_frame(data: object) -> bool:
@@ -41,6 +43,7 @@ class DaskSource(Source):
         self._samples: dict[str, Value] = {}
         self._seen: Checksums = {}
         self._folders = folders_behind(frame)
+        self.made_text = _made_text(frame)
 
     @property
     def names(self) -> Collection[str]:
@@ -107,12 +110,23 @@ class DaskSource(Source):
             )
         narrow._keys = {name: key for name, key in self._keys.items() if name in names}
         narrow._samples = {name: self._samples[name] for name in self._samples.keys() & set(names)}
-        narrow.dropped_names = [*self.dropped_names, *(n for n in self.names if n not in names)]
+        narrow.dropped_names = self._left_out(names)
         return narrow
 
 
 def _dask(module: str = "dask") -> Any:
     return require(module, "dask", "A Dask DataFrame")
+
+
+def _made_text(frame: Any) -> set[str]:
+    """The columns of Python's numbers, dates or logicals, all of which `from_pandas` spells out."""
+    return {
+        str(name)
+        for step in frame.expr.walk()
+        if type(step).__name__.startswith("FromPandas") and step.frame.ndim == 2
+        for name, column in step.frame.items()
+        if column.dtype == object and pd.api.types.infer_dtype(column) not in _TEXT_KINDS
+    }
 
 
 def _meta(frame: Any) -> pd.DataFrame:
@@ -159,7 +173,7 @@ def _combined(combine: Callable[[T, T], T], first: T, *others: T) -> T:
 
 
 def _merged(combine: Callable[[T, T], T], left: Any, right: Any) -> tuple[Checksums, T | None]:
-    return add_checksums(left[0], right[0]), joined(combine, left[1], right[1])
+    return add_checksums(left[0], right[0]), combine_optional(combine, left[1], right[1])
 
 
 def _checked(

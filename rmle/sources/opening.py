@@ -9,9 +9,8 @@ from typing import Any
 import pandas as pd
 
 from rmle.sources.dask_frames import DaskSource, is_dask_frame
-from rmle.sources.files import read_file
-from rmle.sources.files.reading import is_parquet
 from rmle.sources.parquet import ParquetSource
+from rmle.sources.reading import is_parquet, read_file
 from rmle.sources.source import Source
 from rmle.sources.tables import as_table, no_table, pandas_table
 

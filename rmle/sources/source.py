@@ -18,6 +18,7 @@ class Source(ABC):
     """Rows in one or more partitions, each of which is a `Table` while it is worked on."""
 
     dropped_names: Collection[str] = ()  # the columns that `only` left out
+    made_text: Collection[str] = ()  # those whose numbers or dates a library has turned into text
 
     @property
     @abstractmethod
@@ -57,8 +58,12 @@ class Source(ABC):
     def only(self, names: Collection[str]) -> Source:
         """The same rows with only the named columns, fit to be pickled."""
 
+    def _left_out(self, names: Collection[str]) -> list[str]:
+        """The `dropped_names` of `self.only(names)`."""
+        return [*self.dropped_names, *(name for name in self.names if name not in names)]
 
-def joined(combine: Callable[[T, T], T], left: T | None, right: T | None) -> T | None:
+
+def combine_optional(combine: Callable[[T, T], T], left: T | None, right: T | None) -> T | None:
     """`combine` of two results, either of which may have had nothing to give."""
     if left is None or right is None:
         return right if left is None else left

@@ -37,7 +37,6 @@ class Table(Source):
         self._names, self._read = names, read
         self._converted: dict[str, Value] = {}
         self.n_rows, self.index = n_rows, index
-        self.dropped_names: Collection[str] = ()
 
     @property
     def names(self) -> Collection[str]:
@@ -67,7 +66,7 @@ class Table(Source):
     def only(self, names: Collection[str]) -> Table:
         kept = {name: self.column(name) for name in self.names if name in names}
         table = Table(list(kept), kept.__getitem__, self.n_rows, self.index)
-        table.dropped_names = [*self.dropped_names, *(n for n in self.names if n not in kept)]
+        table.dropped_names = self._left_out(names)
         return table
 
 

@@ -13,6 +13,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from rmle.sources.source import combine_optional
+
 Item = TypeVar("Item")
 T = TypeVar("T")
 
@@ -98,8 +100,7 @@ class _OrderedTotal(Generic[T]):
             self._waiting[position] = result
             while self._next in self._waiting:
                 ready = self._waiting.pop(self._next)
-                if ready is not None:
-                    self.total = ready if self.total is None else self._combine(self.total, ready)
+                self.total = combine_optional(self._combine, self.total, ready)
                 self._next += 1
 
 

@@ -1,12 +1,13 @@
 """Spot checks of what R shows for these sets; scripts/compare_datasets.py compares them all."""
 
+import datetime
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from rmle import data
+from rmle import coef, data, lm
 from rmle.datasets.recipes import recipes
 
 
@@ -26,7 +27,7 @@ def test_crime1_needs_only_the_small_package(monkeypatch):
 
 def test_wooldridge_sets_are_mended():
     assert data("catholic").hsgrad.isna().sum() == 1460
-    assert data("beveridge").month[1] == pd.Timestamp("2000-12-01")
+    assert data("beveridge").month[1] == datetime.date(2000, 12, 1)
     assert data("school93_98").shape == (10668, 18)
     assert data("401k").equals(data("k401k"))
 
@@ -108,3 +109,14 @@ def test_a_seeded_sample_of_sets_loads_with_its_factors():
         kinds = {column: about["type"] for column, about in recipe.columns.items()}
         factors = [column for column, kind in kinds.items() if kind in ("factor", "ordered")]
         assert list(data(name, package).select_dtypes("category")) == factors
+
+
+def test_a_date_counts_days_as_in_r():
+    beveridge = data("beveridge")
+    assert coef(lm("month ~ t", beveridge))["t"] == pytest.approx(365.25 / 12, rel=1e-3)
+
+
+def test_the_call_names_a_set_that_no_variable_holds():
+    arrests = data("crime1")
+    fits = [lm("pcnv ~ 1", data("crime1")), lm("pcnv ~ 1", arrests), lm("pcnv ~ 1", arrests[:9])]
+    assert [dict(fit.call.arguments)["data"] for fit in fits] == ["crime1", "arrests", "data"]

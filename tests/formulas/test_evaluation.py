@@ -1,12 +1,13 @@
 """Where names come from, the caller's functions, new data and the wording of errors."""
 
+import copy
 import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from rmle import coef, fitted, lm, model_matrix, predict, residuals, update
+from rmle import add1, coef, fitted, lm, model_matrix, predict, residuals, step, update
 from rmle.conditions import FormulaError, RWarning
 
 RNG = np.random.default_rng(8)
@@ -192,3 +193,52 @@ def test_contrasts_go_with_the_levels_that_are_dropped():
     with pytest.warns(RWarning, match=r"contrasts dropped from factor C\(factor\(g\), sum\)"):
         model = lm("y ~ C(factor(g), sum)", D, subset="g != 'a'")
     assert coef(model).index[1] == "C(factor(g), sum)c"
+
+
+def test_pickle_names_the_function_that_it_cannot_save():
+    def local(x):
+        return x + 1
+
+    env = {"hinge": lambda x, *, at=0: np.maximum(x, at), "local": local}
+    failures = (pickle.PicklingError, AttributeError)
+    with pytest.raises(failures, match=r"\.local"):
+        pickle.dumps(lm("y ~ local(x)", D, env=env))
+    fit = lm("y ~ hinge(x)", D, env=env)
+    with pytest.raises(failures, match=r"hinge\(\) in the formula is a lambda; define it"):
+        pickle.dumps(fit)
+    pd.testing.assert_series_equal(coef(update(copy.deepcopy(fit))), coef(fit))
+
+
+@pytest.mark.parametrize("term", ["secret", "np.exp(x)", "D$income", "D[, 3]", "I(x^nrow(D))"])
+def test_a_fit_given_env_never_looks_at_a_later_caller(term):
+    secret = D.income.to_numpy()  # noqa: F841
+    closed = lm("y ~ x", D, env={})
+    for fit in (closed, update(closed, ". ~ 1"), pickle.loads(pickle.dumps(closed))):
+        with pytest.raises(FormulaError, match=r"not found|could not find"):
+            update(fit, f". ~ . + {term}")
+        with pytest.raises(FormulaError, match=r"not found|could not find"):
+            add1(fit, f"~ . + {term}")
+        with pytest.raises(FormulaError, match=r"not found|could not find"):
+            step(fit, f"~ . + {term}", trace=0)
+
+
+@pytest.mark.parametrize("term", ["income", "income[1]", "I(x * nrow(income))"])
+def test_a_column_that_a_pickle_left_out_is_not_taken_from_the_caller(term):
+    income = D[["income"]]  # noqa: F841
+    fit = pickle.loads(pickle.dumps(lm("y ~ x", D)))
+    with pytest.raises(FormulaError, match=r"'income' is not in this fit.*data="):
+        update(fit, f". ~ . + {term}")
+
+
+@pytest.mark.parametrize("index", [range(30), range(30, 0, -1), [f"r{i}" for i in range(30)]])
+def test_an_index_as_subset_picks_rows_by_label(index):
+    data = D.set_axis(index)
+    fit = lm("y ~ x", data, subset=data.index[data.g == "b"])
+    pd.testing.assert_series_equal(fitted(update(fit)), fitted(lm("y ~ x", data[data.g == "b"])))
+    with pytest.raises(ValueError, match=r"'subset' is a pandas Index.*isin"):
+        lm("y ~ x", data, subset=pd.Index([99]))
+
+
+def test_the_index_is_no_column():
+    with pytest.raises(FormulaError, match=r"'x' not found. It is the index.*reset_index"):
+        lm("y ~ x", D.set_index("x"))

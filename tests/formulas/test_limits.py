@@ -22,6 +22,8 @@ TOO_LARGE = [
     "factor(id)",
     "factor(x)",
     "factor(name)",
+    "as.character(x)",
+    "factor(as.character(x))",
     "paste(id, a)",
     "paste(a, b)",
     "factor(a):factor(b)",

@@ -200,3 +200,15 @@ def test_a_worker_killed_in_mid_fit(client, claims, tmp_path):
     assert before - set(client.run(os.getpid, on_error="ignore").values())
     assert coef(disturbed).tolist() == coef(calm).tolist()
     assert disturbed.deviance == calm.deviance
+
+
+def test_objects_that_dask_made_text_are_no_factor_unasked(claims):
+    claims["day"] = pd.to_datetime(claims.firm, unit="D").dt.date
+    claims = claims.assign(w=claims.w.astype(object), code=claims.w.astype(str).astype(object))
+    frame = dd.from_pandas(claims, npartitions=3)
+    for name, mend in [("day", "as.Date"), ("w", "as.numeric")]:
+        with pytest.raises(ValueError, match=rf"'{name}' into text.*{mend}\({name}\)"):
+            lm(f"y ~ {name}", frame[frame.z > 2])
+        mended = lm(f"y ~ {mend}({name})", frame)
+        np.testing.assert_allclose(coef(mended), coef(lm(f"y ~ {name}", claims)))
+    assert len(coef(lm("y ~ factor(day) + code", frame))) == 25 + 3

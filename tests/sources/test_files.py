@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from rmle import read_file
+from rmle import model_matrix, read_file
 from rmle.sources.files import delimited, large
 
 FROM_R = Path(__file__).with_name("files")
@@ -312,7 +312,7 @@ def test_r_files_keep_their_types(file, options):
     assert frame.grade.cat.categories.tolist() == ["c", "b", "a"]
     assert values(frame.wet) == [True, False, None, True]
     assert values(frame.note) == ["été", None, 'say "hi", twice', ""]
-    assert values(frame.sown)[1:3] == [None, pd.Timestamp("1969-12-31")]
+    assert values(frame.sown)[1:3] == [None, datetime.date(1969, 12, 31)]
 
 
 def test_r_files_of_other_shapes():
@@ -377,5 +377,43 @@ def test_stata_labels_are_levels_in_the_order_of_their_codes(tmp_path):
 
 def test_parquet(tmp_path):
     FRAME.to_parquet(tmp_path / "a.parquet", index=False)
-    assert_frame_equal(read_file(tmp_path / "a.parquet"), FRAME)
-    assert_frame_equal(read_file(tmp_path, columns=["g", "y"]), FRAME[["y", "g"]])
+    from_zero = FRAME.reset_index(drop=True)
+    assert_frame_equal(read_file(tmp_path / "a.parquet"), from_zero)
+    assert_frame_equal(read_file(tmp_path, columns=["g", "y"]), from_zero[["y", "g"]])
+
+
+def test_times_and_long_integers_from_r_give_rs_numbers():
+    terms = "~ 0 + day + stamp + as.numeric(format(stamp, '%H')) + count"
+    assert model_matrix(terms, FROM_R / "times.rds").to_numpy().tolist() == [
+        [18322, 1583123400, 23, 5],
+        [18323, 1583154000, 8, 7],
+    ]
+
+
+def test_stata_dates_count_days_and_its_stamps_seconds(tmp_path):
+    moments = pd.to_datetime(["1970-01-03", None, "1970-01-05"])
+    frame = pd.DataFrame({"day": moments, "stamp": moments})
+    frame.to_stata(tmp_path / "t.dta", convert_dates={"day": "td", "stamp": "tc"})
+    found = model_matrix("~ 0 + day + stamp", tmp_path / "t.dta")
+    assert found.to_numpy().tolist() == [[2, 172_800], [4, 345_600]]
+
+
+def test_arguments_of_another_type(read):
+    assert read(CLEAN.replace("NA", "2"), na_strings=-4).x.isna().tolist() == [
+        False,
+        False,
+        False,
+        True,
+    ]
+    with pytest.raises(ValueError, match="'sep' must be one character"):
+        read(CLEAN, sep=5)
+    with pytest.raises(ValueError, match="no column '0'"):
+        read(CLEAN, columns=[0])
+
+
+def test_names_that_are_no_paths(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match=re.escape('write data("crime1")')):
+        model_matrix("~ x", "crime1")
+    with pytest.raises(ValueError, match="no file ''"):
+        model_matrix("~ x", "")

@@ -150,6 +150,23 @@ def test_the_stored_index_labels_rows_and_is_no_column(claims, as_parquet, small
     pd.testing.assert_series_equal(fitted(fit), fitted(expected), check_freq=False)
 
 
+@pytest.mark.parametrize("stored", [None, True, False])
+@pytest.mark.parametrize("first", [0, 1])
+def test_read_file_orders_and_labels_rows_as_a_stream_does(claims, as_parquet, first, stored):
+    claims.index += first
+    folder = as_parquet(claims, range(50, 600, 50), index=stored)
+    whole = rmle.read_file(folder)
+    pd.testing.assert_series_equal(fitted(lm("y ~ x", folder)), fitted(lm("y ~ x", whole)))
+
+
+def test_read_file_takes_columns_from_the_names_of_folders(claims, tmp_path):
+    claims.to_parquet(tmp_path / "run=1", partition_cols=["region"], index=False)
+    whole = rmle.read_file(tmp_path / "run=1")
+    assert sorted(whole) == sorted(claims)
+    fits = [lm("y ~ x + region", data) for data in (tmp_path / "run=1", whole)]
+    pd.testing.assert_series_equal(*map(fitted, fits))
+
+
 def test_only_the_columns_in_use_are_read(claims, as_parquet, monkeypatch):
     read, original = [], pq.ParquetFile.iter_batches
 

@@ -154,7 +154,7 @@ def test_arrays_cannot_be_matched_to_streamed_rows(claims, streamed):
 
 
 def test_an_id_is_refused_unless_it_is_in_no_term(claims, streamed, monkeypatch):
-    monkeypatch.setattr("rmle.formulas.learning.MOST_LEVELS", 100)
+    monkeypatch.setattr("rmle.formulas.survey.MOST_LEVELS", 100)
     frame = claims[["y", "x"]].assign(id=[f"id{i}" for i in range(600)])
     frame.loc[5, "id"] = None
     with pytest.raises(ValueError, match="'id' has over 100 levels"):

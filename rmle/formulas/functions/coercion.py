@@ -19,6 +19,7 @@ from rmle.language.values import (
     Value,
     as_labels,
     as_times,
+    counted_from_one,
     is_factor,
     numbers,
     parse_number,
@@ -31,7 +32,7 @@ def codes_if_factor(x: Variable) -> Variable:
 
 
 def _codes(x: Factor) -> Floats:
-    return np.where(x.codes < 0, np.nan, x.codes + 1.0)
+    return counted_from_one(x.codes)
 
 
 @r_function("as.numeric", "as.double")

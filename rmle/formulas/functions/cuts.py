@@ -15,7 +15,7 @@ from rmle.formulas.functions.registry import r_function, whole_number
 from rmle.formulas.functions.summaries import range_of
 from rmle.formulas.variables import Variable
 from rmle.language.times import Times
-from rmle.language.values import Logical, Value, coded, plain, vector_numbers
+from rmle.language.values import Logical, Value, coded, counted_from_one, plain, vector_numbers
 
 MOST_INTERVALS = 10_000
 
@@ -37,7 +37,7 @@ def cut(
         raise ValueError(f"'breaks' are not unique: {edges[1:][tied][0]:g} is there twice")
     binned = x.map(partial(_bin, edges=edges, include_lowest=include_lowest, right=right))
     if labels is not None and isinstance(labels.value, Logical) and plain(labels.value) is False:
-        return binned.map(_numbered)
+        return binned.map(counted_from_one)
     digits = whole_number(dig_lab, "dig.lab", 0, 50)
     names = level_names(labels, _interval_names(edges, include_lowest, right, digits))
     return binned.map(partial(coded, labels=names, ordered=ordered_result))
@@ -100,7 +100,3 @@ def _bin(x: Value, edges: Floats, include_lowest: bool, right: bool) -> Any:
         codes[values == edges[0 if right else -1]] = 0 if right else len(edges) - 2
     codes[codes == len(edges) - 1] = -1
     return codes
-
-
-def _numbered(codes: Any) -> Floats:
-    return np.where(codes < 0, np.nan, codes + 1.0)

@@ -161,9 +161,10 @@ def gl(
     n: int, k: int, length: int | None = None, labels: Variable | None = None, ordered: bool = False
 ) -> Variable:
     check_level_count(whole_number(n, "n", 1))
-    codes = np.arange(checked_length(n * whole_number(k, "k", 1) if length is None else length))
+    whole_number(k, "k", 1)
+    codes = np.arange(checked_length(n * k if length is None else length))
     names = level_names(labels, [str(i) for i in range(1, n + 1)])
-    return constant(coded(codes // whole_number(k, "k", 1) % n, names, ordered=ordered))
+    return constant(coded(codes // k % n, names, ordered=ordered))
 
 
 @r_function("interaction")

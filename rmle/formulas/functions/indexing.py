@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -47,11 +48,14 @@ def positions(index: Value, length: int) -> Integers:
     return wanted.astype(np.intp) - 1
 
 
+def along_rows(function: Callable[[Any], Value], x: Variable, name: str) -> Variable:
+    """Apply a function whose value for a row depends on the other rows."""
+    return x.blocked(f"{name} makes the value for a row depend on the other rows").map(function)
+
+
 def pick_rows(x: Variable, places: Any, name: str) -> Variable:
     """Some rows of x. A single value is a summary, such as `x[1]`, which the fit keeps."""
-    picked = x.blocked(f"{name} makes the value for a row depend on the other rows").map(
-        partial(_rows, places=places)
-    )
+    picked = along_rows(partial(_rows, places=places), x, name)
     return constant(picked.value) if len(picked.value) == 1 else picked
 
 

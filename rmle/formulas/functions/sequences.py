@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ import pandas as pd
 from rmle.arrays import Floats, Integers
 from rmle.formatting import sort_text
 from rmle.formulas.functions.factors import interaction
-from rmle.formulas.functions.indexing import pick_rows, with_missing
+from rmle.formulas.functions.indexing import along_rows, pick_rows, with_missing
 from rmle.formulas.functions.registry import checked_length, r_function, whole_number
 from rmle.formulas.variables import Variable, constant
 from rmle.language.values import (
@@ -29,11 +28,6 @@ from rmle.language.values import (
     numbers,
     vector_numbers,
 )
-
-
-def along_rows(function: Callable[[Any], Value], x: Variable, name: str) -> Variable:
-    """Apply a function whose value for a row depends on the other rows."""
-    return x.blocked(f"{name} makes the value for a row depend on the other rows").map(function)
 
 
 @r_function("c")

@@ -13,7 +13,7 @@ import pandas as pd
 from rmle.arrays import Floats
 from rmle.formulas.functions.elementwise import elementwise, enter_unary
 from rmle.formulas.functions.registry import r_function
-from rmle.formulas.levels import check_level_count, distinct_numbers
+from rmle.formulas.levels import check_level_count, refuse_many_numbers
 from rmle.formulas.variables import Variable
 from rmle.language.times import Times, times
 from rmle.language.values import Factor, Logical, Value, as_labels, as_vector, coded
@@ -26,9 +26,7 @@ _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 
 
 def _labels(x: Value) -> Factor:
-    """Spelling out an id would take long, and give nothing that a model can use."""
-    if isinstance(x := as_vector(x), np.ndarray):
-        distinct_numbers(x)
+    refuse_many_numbers(as_vector(x))
     return as_labels(x)
 
 

@@ -1,5 +1,1 @@
-"""Data files, read whole into a data frame."""
-
-from rmle.sources.files.reading import read_file
-
-__all__ = ["read_file"]
+"""Readers of text, Excel, Stata and R files, each of which gives a whole data frame."""

@@ -1,4 +1,4 @@
-"""Files of other programs: Excel, Stata and Parquet."""
+"""Files of other programs: Excel and Stata."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ import pandas as pd
 from rmle.conditions import listing, require
 from rmle.sources.files.delimited import read_delimited
 from rmle.sources.files.options import ColumnChoice, FileError, FileOptions, chosen_positions, offer
+
+_STATA_EPOCH = np.datetime64("1960-01-01")
 
 
 @contextmanager
@@ -73,6 +75,13 @@ def read_stata(path: Path, options: FileOptions, columns: ColumnChoice) -> pd.Da
     frame = frame.astype(
         {name: widened.get(kind.kind, kind) for name, kind in frame.dtypes.items()}
     )
+    if stamped := list(frame.select_dtypes("datetime")):
+        # pandas makes time stamps of Stata's dates too, which a model should count in days.
+        stored = pd.read_stata(path, columns=stamped, convert_dates=False)
+        for name in stamped:
+            days = (frame[name] - _STATA_EPOCH).dt.days
+            if np.array_equal(days, stored[name], equal_nan=True):
+                frame[name] = frame[name].dt.date
     if options.convert_factors is False or frame.empty:
         return frame
     try:
@@ -87,14 +96,6 @@ def read_stata(path: Path, options: FileOptions, columns: ColumnChoice) -> pd.Da
         if all(isinstance(level, str) for level in column.cat.categories):
             frame[name] = column
     return frame
-
-
-def read_parquet(path: Path, options: FileOptions, columns: ColumnChoice) -> pd.DataFrame:
-    parquet = require("pyarrow.parquet", "parquet", "Reading Parquet files")
-    with reading_as("a Parquet file"):
-        names = parquet.ParquetDataset(path).schema.names
-        wanted = [names[position] for position in chosen_positions(names, columns)]
-        return pd.read_parquet(path, columns=None if columns is None else wanted)
 
 
 def chosen_columns(frame: pd.DataFrame, columns: ColumnChoice) -> pd.DataFrame:

@@ -34,7 +34,9 @@ class FileOptions:
     convert_factors: bool | None = None
 
     def __post_init__(self) -> None:
-        if self.sep is not None and (len(self.sep) > 1 or self.sep in ('"', "\r", "\n")):
+        if self.sep is not None and (
+            not isinstance(self.sep, str) or len(self.sep) > 1 or self.sep in ('"', "\r", "\n")
+        ):
             raise ValueError(f"'sep' must be one character, such as ';', not {self.sep!r}")
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"'decimal' must be '.' or ',', not {self.decimal!r}")
@@ -79,7 +81,7 @@ def chosen_positions(names: Sequence[str], columns: ColumnChoice) -> list[int]:
     if callable(columns):
         columns = columns(names)
     wanted = set(names if columns is None else [columns] if isinstance(columns, str) else columns)
-    if absent := sorted(wanted.difference(names)):
+    if absent := sorted(map(str, wanted.difference(names))):
         raise FileError(f"there is no column '{absent[0]}'.{suggestion(absent[0], names)}")
     positions: dict[str, int] = {}
     for position, name in enumerate(names):

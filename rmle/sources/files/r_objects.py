@@ -99,11 +99,25 @@ def _frame(variables: Mapping[str, Any], attributes: Mapping[str, Any]) -> pd.Da
     return frame if np.ma.is_masked(labels) else frame.set_axis(pd.Index(labels.tolist()))
 
 
+def _stamps(seconds: Any, attributes: Mapping[str, Any]) -> pd.DatetimeIndex:
+    """With no zone of their own, R shows them in the machine's, which the file does not record."""
+    zone = str(attributes.get("tzone", [""])[0]) or "UTC"
+    return pd.to_datetime(_floats(seconds), unit="s", utc=True).tz_convert(zone)
+
+
+def _long_integers(bits: Any, attributes: Mapping[str, Any]) -> Any:
+    """bit64, and so data.table, keeps them in the bits of doubles, with the least for NA."""
+    integers = np.asarray(bits, np.float64).view(np.int64)
+    return pd.arrays.IntegerArray(integers, integers == np.iinfo(np.int64).min)
+
+
 # The package's own constructors lose a factor's missing values and cannot take a matrix column.
 _CONSTRUCTORS = {
     "data.frame": _frame,
     "factor": _factor,
     "ordered": _factor,
-    "Date": lambda days, _: pd.to_datetime(_floats(days), unit="D"),
-    "POSIXct": lambda seconds, _: pd.to_datetime(_floats(seconds), unit="s", utc=True),
+    # A model counts dates in days, as R does, but a `datetime64` column in seconds.
+    "Date": lambda days, _: pd.to_datetime(_floats(days), unit="D").date,
+    "POSIXct": _stamps,
+    "integer64": _long_integers,
 }

@@ -30,13 +30,14 @@ class Column:
     by_file: dict[str, Value]
 
     def is_stored_text(self, file: File) -> bool:
-        return self.path_lacks(file) and _is_string(file.schema.field(self.name).type)
+        return self.is_stored(file) and _is_string(file.schema.field(self.name).type)
 
-    def path_lacks(self, file: File) -> bool:
+    def is_stored(self, file: File) -> bool:
+        """Whether the values are in the file, and not in the name of its folder."""
         return file.path not in self.by_file
 
     def read(self, file: File, batch: Any) -> Value:
-        if not self.path_lacks(file):
+        if not self.is_stored(file):
             return self.by_file[file.path][np.zeros(len(batch), dtype=np.intp)]
         array, types = batch.column(self.name), _types()
         if array.null_count == len(array):

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from rmle.sources.files.options import FileError
-from rmle.sources.files.reading import existing_path
+from rmle.sources.files.paths import existing_path
 
 _ENDINGS = frozenset({".parquet", ".parq", ".pq"})
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"

@@ -17,7 +17,7 @@ from rmle.sources.parquet.columns import Column, settle_column
 from rmle.sources.parquet.file import File, files_in
 from rmle.sources.parquet.folder import Folder
 from rmle.sources.progress import one_pass, pulse
-from rmle.sources.source import SAMPLE_ROWS, Source, joined
+from rmle.sources.source import SAMPLE_ROWS, Source, combine_optional
 from rmle.sources.tables import Table
 from rmle.sources.threads import fold_items
 
@@ -101,7 +101,7 @@ class ParquetSource(Source):
                 except (ValueError, TypeError) as error:
                     error.add_note(f"The rows are in '{run[0].path}'.")
                     raise
-                total = joined(combine, total, result)
+                total = combine_optional(combine, total, result)
                 n_read += table.n_rows or 0
                 pulse(f"{n_read / self._n_rows:.0%} of this pass")
             return total
@@ -135,7 +135,7 @@ class ParquetSource(Source):
     def only(self, names: Collection[str]) -> ParquetSource:
         narrow = copy.copy(self)
         narrow._names = {name: None for name in self.names if name in names}
-        narrow.dropped_names = [*self.dropped_names, *(n for n in self.names if n not in names)]
+        narrow.dropped_names = self._left_out(names)
         narrow._columns, narrow._samples = {}, {}
         # Footers hold values from every column, and they can be read again.
         vars(narrow).pop("_files", None)
@@ -145,7 +145,7 @@ class ParquetSource(Source):
 def _tables(
     file: File, groups: range, columns: dict[str, Column], size: int, labelled: bool
 ) -> Iterator[Table]:
-    stored = [name for name, column in columns.items() if column.path_lacks(file)]
+    stored = [name for name, column in columns.items() if column.is_stored(file)]
     text = [name for name in stored if columns[name].is_stored_text(file)]
     wanted = stored + file.index_names if labelled else stored
     for rows, batch in file.batches(groups, wanted, size, text):

@@ -20,6 +20,12 @@ matrices <- small["y"]
 matrices$y <- scale(small$y)
 matrices$m <- cbind(a = 1:3, b = 4:6)
 saveRDS(matrices, "matrices.rds")
+times <- data.frame(day = as.Date("2020-03-01") + 0:1)
+times$stamp <- as.POSIXct(c("2020-03-01 23:30", "2020-03-02 08:00"), tz = "America/New_York")
+# As the bit64 package stores 5 and 7.
+times <- structure(c(times, list(count = structure(c(5, 7) * 2^-1074, class = "integer64"))),
+  class = "data.frame", row.names = 1:2)
+saveRDS(times, "times.rds")
 saveRDS(1:3, "vector.rds")
 save(plots, small, answer, file = "two.RData")
 save(small, answer, file = "one.rda")

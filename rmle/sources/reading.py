@@ -14,16 +14,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from rmle.conditions import listing, suggestion
+from rmle.conditions import listing
 from rmle.sources.files import formats
 from rmle.sources.files.delimited import read_delimited
 from rmle.sources.files.layout import Content
 from rmle.sources.files.options import ColumnChoice, FileError, FileOptions
+from rmle.sources.files.paths import existing_path
 from rmle.sources.files.r_objects import read_r
-
-
-class MissingFileError(FileNotFoundError, ValueError):
-    """A path with no file: an OSError to Python, and a bad argument like any other to rmle."""
+from rmle.sources.parquet.whole import read_parquet
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ def _read_text(path: Path, options: FileOptions, columns: ColumnChoice) -> pd.Da
 _TABLE_OPTIONS = ("decimal", "thousands", "header", "skip", "nrows", "na_strings")
 _TEXT = Format("a text file", _read_text, (*_TABLE_OPTIONS, "sep", "fill", "encoding"))
 _EXCEL = Format("a workbook", formats.read_excel, (*_TABLE_OPTIONS, "sheet"))
-_PARQUET = Format("Parquet", formats.read_parquet)
+_PARQUET = Format("Parquet", read_parquet)
 _FORMATS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _EXCEL),
     **dict.fromkeys((".rdata", ".rda"), Format("an .RData file", read_r, ("name",))),
@@ -96,7 +94,8 @@ def read_file(
     """Read a data file as R would: CSV or TSV, Excel, Stata, `.rds`, `.RData` or Parquet.
 
     The end of the name gives the format. Any other file is text, which may be compressed
-    (`.gz`, `.bz2`, `.xz`, `.zip`). Rows are labelled by the file's row names, or else from 1.
+    (`.gz`, `.bz2`, `.xz`, `.zip`). Rows are labelled by the file's row names, or else from 1;
+    those of Parquet files as pandas labels them, and as a fit to their path does.
     A file that could be read in two ways is a `ValueError` that names the option to give.
 
     Args:
@@ -117,8 +116,8 @@ def read_file(
         name: The data frame to take from an `.RData` file that holds several.
         convert_factors: `False` keeps Stata's codes, where value labels would make a factor.
     """
-    if isinstance(na_strings, str):
-        na_strings = [na_strings]
+    if isinstance(na_strings, (str, int, float)):
+        na_strings = [str(na_strings)]
     options = FileOptions(
         sep={"\\t": "\t", " ": ""}.get(sep, sep) if sep else sep,
         decimal=decimal,
@@ -140,22 +139,13 @@ def read_file(
         frame = kind.read(file, options, columns)
     except FileError as error:
         raise FileError(f"cannot read '{path}': {error}") from error.__cause__
+    if kind is _PARQUET:
+        return frame
     is_unlabelled = isinstance(frame.index, pd.RangeIndex) and frame.index.start == 0
     numbered = pd.RangeIndex(1, len(frame) + 1)
     if is_unlabelled or frame.index.equals(numbered):
         frame.index = numbered
     return frame
-
-
-def existing_path(path: str | os.PathLike[str]) -> Path:
-    """The path, with `~` expanded, or an error that suggests the nearest name."""
-    if "://" in str(path):
-        raise MissingFileError(f"cannot read '{path}': download it first, and give the file's path")
-    file = Path(os.path.expanduser(path))
-    if os.path.exists(file):
-        return file
-    beside = os.listdir(file.parent) if os.path.isdir(file.parent) else []
-    raise MissingFileError(f"there is no file '{path}'.{suggestion(file.name, beside)}")
 
 
 def looks_like_file(name: str) -> bool:
