@@ -48,7 +48,7 @@ def test_any_partitioning(claims, streamed, assert_same_fit, seed):
 
 
 def test_a_large_factor_that_is_held_as_codes(claims, streamed, assert_same_fit):
-    many = pd.concat([claims] * 10, ignore_index=True).sort_values("firm", ignore_index=True)
+    many = pd.concat([claims] * 40, ignore_index=True).sort_values("firm", ignore_index=True)
     formula = "y ~ gappy * region + factor(firm) + I(firm > 9)"
     fit = glm(formula, "poisson", streamed(many, [1, 3000]))
     assert fit.observations.layout.slots
