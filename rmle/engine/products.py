@@ -13,7 +13,7 @@ from rmle.families.variances import Weights
 # An odd number of cache lines, so that columns which are read together, a few pieces apart, do
 # not compete for the same places in the cache.
 PIECE = 504
-_BAND = 7
+_BAND = 10
 _FEW_CELLS = 16_000
 _WIDEST_FOR_PIECES = 64
 _CACHE_LINE = 8

@@ -139,7 +139,8 @@ def _shown_residuals(fit: Regression, residuals: Callable[[FittedRows], Floats])
         listed = fit.per_row(residuals, pad=isinstance(fit, GlmFit))
         return listed.compute() if hasattr(listed, "compute") else listed
     if fit.frame.part:
-        values = quantiles(fit.per_row(residuals).to_numpy(), _QUARTILES)
+        every = np.concatenate(fit.total(lambda rows: [residuals(rows)], list.__iadd__))
+        values = quantiles(every, _QUARTILES, in_place=True)
     else:
         total = fit.total_for_summary if isinstance(fit, GlmFit) else fit.total
         values = streamed_quantiles(

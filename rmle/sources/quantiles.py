@@ -55,12 +55,13 @@ def interpolate(below: Floats, above: Floats, fraction: Floats) -> Floats:
     return np.where(below == above, below, (1 - fraction) * below + fraction * above)
 
 
-def quantiles(values: Floats, probabilities: Sequence[float]) -> Floats:
+def quantiles(values: Floats, probabilities: Sequence[float], in_place: bool = False) -> Floats:
     """The same quantiles of values that are all in memory."""
     if not len(values):
         return np.full(len(probabilities), np.nan)
     position = (len(values) - 1) * np.asarray(probabilities, dtype=float)
-    ordered = np.sort(values)
+    ordered = values if in_place else values.copy()
+    ordered.sort()
     below, above = ordered[np.floor(position).astype(int)], ordered[np.ceil(position).astype(int)]
     return interpolate(below, above, position % 1)
 
