@@ -167,6 +167,21 @@ def test_read_file_takes_columns_from_the_names_of_folders(claims, tmp_path):
     pd.testing.assert_series_equal(*map(fitted, fits))
 
 
+@pytest.mark.parametrize("lacking", ["part.0.parquet", "part.1.parquet"])
+def test_read_file_names_a_file_that_lacks_a_column(claims, as_parquet, lacking):
+    folder = as_parquet(claims, [300])
+    claims[:300].drop(columns="x").to_parquet(folder / lacking)
+    with pytest.raises(ValueError, match=f"{lacking}' has no column 'x'"):
+        rmle.read_file(folder)
+    assert rmle.read_file(folder, columns=["y"]).shape == (600, 1)
+
+
+def test_dates_that_the_first_file_has_none_of(claims, as_parquet, assert_same_fit):
+    claims["day"] = pd.to_datetime(claims.firm * 4, unit="D").dt.date.mask(claims.index < 50, None)
+    formula = "y ~ months(day)"
+    assert_same_fit(lm(formula, as_parquet(claims, [50])), lm(formula, claims))
+
+
 def test_only_the_columns_in_use_are_read(claims, as_parquet, monkeypatch):
     read, original = [], pq.ParquetFile.iter_batches
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rmle.conditions import require
 from rmle.language.conversion import from_pandas
-from rmle.language.times import from_clock
+from rmle.language.times import from_clock, times
 from rmle.language.values import Factor, Logical, Value, coded
 from rmle.sources.files.options import FileError
 from rmle.sources.parquet.file import File
@@ -60,11 +60,12 @@ class Column:
         if self.kind in (_TEXT, _CATEGORIES):
             return Factor(np.full(n_rows, -1, np.int8), (), self.ordered, self.kind == _TEXT)
         values = np.full(n_rows, np.nan)
+        if self.kind == _DATES:
+            return times(values, is_date=True)
         return Logical(values) if self.kind == _LOGICALS else values
 
 
-def settle_column(name: str, files: Sequence[File]) -> Column:
-    """The column as all the files have it, or an error that names a file that differs."""
+def check_each_has(name: str, files: Sequence[File]) -> None:
     for file in files:
         if name not in file.names:
             other = next(other for other in files if name in other.names)
@@ -74,6 +75,11 @@ def settle_column(name: str, files: Sequence[File]) -> Column:
             )
         if file.schema.names.count(name) > 1:
             raise FileError(f"'{file.path}' has more than one column named '{name}'; rename one")
+
+
+def settle_column(name: str, files: Sequence[File]) -> Column:
+    """The column as all the files have it, or an error that names a file that differs."""
+    check_each_has(name, files)
     keyed = [file for file in files if name not in file.schema.names]
     kinds = {file: _kind(file, name) for file in files if name in file.schema.names}
     by_file: dict[str, Value] = {}
