@@ -18,7 +18,7 @@ from rmle.engine.newton import Barrier, curves_downward, descend, exact_deviance
 from rmle.engine.problem import Problem
 from rmle.engine.restarts import reflected, scattered
 
-MOST_ITERATIONS, _MOST_FOR_A_TRIAL = 500, 100
+MOST_ITERATIONS, _MOST_FOR_A_TRIAL = 500, 200
 _MOST_CELLS_TO_SEARCH = 20_000
 _BARRIER_STAGES = (1e-2, 1e-4, 1e-6, 1e-8, 1e-10)
 
@@ -88,11 +88,13 @@ def _is_better(problem: Problem, found: Recovery, best: Recovery) -> bool:
 
 
 def _unstuck(problem: Problem, best: Recovery, flat: _Flat, most: int) -> Recovery:
-    while (start := reflected(problem, best.path.coefficients, flat.level)) is not None:
-        found = _from(problem, start, best.least, flat, most)
-        if not found.least < best.least * (1 - 1e-9):
-            break
-        best = found
+    # A start well across is quick to converge, but may lie in a worse valley than one just across.
+    for depth in (flat.level, 1e3 * flat.level):
+        while (start := reflected(problem, best.path.coefficients, depth)) is not None:
+            found = _from(problem, start, best.least, flat, most)
+            if not found.least < best.least * (1 - 1e-9):
+                break
+            best = found
     return best
 
 

@@ -14,11 +14,13 @@ from rmle.engine.observations import Block
 from rmle.engine.problem import Problem
 
 _STUCK = 1e-3
-_N_SCATTERED, _MOST_SHORTENINGS = 12, 30
+# How far each scattered start moves a typical η, in units of its size.
+_SPANS = np.repeat([1.0, 4.0, 16.0], [8, 2, 2])
+_MOST_SHORTENINGS = 40
 
 
-def reflected(problem: Problem, coefficients: Floats, level: float) -> Floats | None:
-    """A start with the rows that are stuck at η = ±∞ on its other side; `None` if none is stuck.
+def reflected(problem: Problem, coefficients: Floats, depth: float) -> Floats | None:
+    """A start with the rows that are stuck at η = ±∞ put at ∓`depth`; `None` if none is stuck.
 
     Where the link wraps around, no step can take a mean through there, however hard it is pulled.
     """
@@ -33,9 +35,9 @@ def reflected(problem: Problem, coefficients: Floats, level: float) -> Floats | 
 
     def aim(block: Block) -> tuple[Any, Any]:
         eta, is_stuck = block.eta(spread), stuck(block)
-        target = np.where(is_stuck, -np.copysign(level, eta), eta)
+        target = np.where(is_stuck, -np.copysign(depth, eta), eta)
         # The other rows come first, and each is kept on its own side of η = 0.
-        weights = np.where(is_stuck, 1e-4, 1) * np.square(level / target)
+        weights = np.where(is_stuck, 1e-4, 1) * np.square(depth / target)
         return target - block.eta(spread_held), weights
 
     if not problem.observations.fold(lambda block: stuck(block).any(), max):
@@ -48,7 +50,7 @@ def scattered(problem: Problem, flat: Floats, level: float) -> Iterator[Floats]:
     """Valid starts around the `flat` model, whose η is `level`. They are the same at each call."""
     root = fit_eta(problem, lambda block: (0.0, 1.0))[0].root()
     rank, unit = root.shape[1], 2 if problem.family.has_unitless_eta else abs(level)
-    for draw in np.random.default_rng(0).normal(size=(_N_SCATTERED, rank)):
+    for draw in np.random.default_rng(0).normal(size=(len(_SPANS), rank)) * _SPANS[:, None]:
         step = root @ draw * (unit * math.sqrt(problem.n_used / max(rank, 1)))
         for _ in range(_MOST_SHORTENINGS):
             if problem.at(flat + step, with_gram=False).usable:
