@@ -113,14 +113,9 @@ def explain(audit, text, warned, theirs):
     if ours == r_lines and warned == r_warned:
         if not is_numerically_same(audit, theirs):
             return "FAULT: same text, other numbers"
-        named = "3: R's table, and infinite coefficients named"
-        return (
-            named
-            if audit.infinite
-            else "2: R's table, and a boundary"
-            if audit.boundary
-            else "same"
-        )
+        if audit.infinite:
+            return "3: R's table, and infinite coefficients named"
+        return "2: R's table, and a boundary" if audit.boundary else "same"
     if audit.r_is_short(theirs):
         return "2: R is not at the maximum"
     if not theirs["converged"] and "maxit" not in case.arguments and not audit.infinite:
@@ -135,11 +130,8 @@ def explain(audit, text, warned, theirs):
         if theirs["wandered"]:
             return "rounding: R's deviance rises on the way, and both reach the maximum"
         return "FAULT: R is right, and the numbers differ"
-    if (
-        case.link == "mu^0.333"
-        and all("truncated" in each for each in warned ^ r_warned)
-        and warned ^ r_warned
-    ):
+    is_power, unshared = case.link == "mu^0.333", warned ^ r_warned
+    if is_power and unshared and all("truncated" in each for each in unshared):
         return "minor: R's floor of 2e-16 under a mean"
     if warned != r_warned:
         return "FAULT: warnings differ"
@@ -153,22 +145,11 @@ def explain(audit, text, warned, theirs):
 
     if case.family == "gaussian" and not audit.whole.used.all() and is_same_without("AIC"):
         return "minor: R's AIC is infinite with zero weights"
-    if case.family == "lm":
-        return (
-            "rounding: a printed number is zero but for rounding"
-            if shows_noise(audit)
-            else "FAULT: text differs"
-        )
-    if (
-        case.link == "mu^0.333"
-        and not np.isfinite(fit.null_deviance)
-        and is_same_without("[Dd]eviance:")
-    ):
-        return "minor: R's floor of 2e-16 under a mean"
-    if audit.confirms_null_deviance(*numbers(theirs["null_deviance"])) and is_same_without(
-        "[Dd]eviance:"
-    ):
-        return "2: R's null deviance is not the least"
+    if case.family != "lm" and is_same_without("[Dd]eviance:"):
+        if is_power and not np.isfinite(fit.null_deviance):
+            return "minor: R's floor of 2e-16 under a mean"
+        if audit.confirms_null_deviance(*numbers(theirs["null_deviance"])):
+            return "2: R's null deviance is not the least"
     if audit.infinite:
         return "rounding: late digits of a table with infinite coefficients"
     if shows_noise(audit):
@@ -276,9 +257,8 @@ def main():
                         traceback.print_exc()
                 kinds[kind].append(number)
     for kind, found in sorted(kinds.items()):
-        print(
-            f"{len(found):6}  {kind}", *(found[:25] if kind.startswith(("FAULT", "LIMIT")) else ())
-        )
+        listed = found[:25] if kind.startswith(("FAULT", "LIMIT")) else ()
+        print(f"{len(found):6}  {kind}", *listed)
     return any(kind.startswith("FAULT") for kind in kinds)
 
 
