@@ -63,6 +63,17 @@ def test_a_gaussian_mean_dragged_to_zero_has_its_coefficient_named(start):
     assert quietly("y ~ 0 + f", rmle.gaussian("log"), data, start=start).infinite == ["fb"]
 
 
+@pytest.mark.parametrize("seed", [22, 45, 76])
+def test_the_best_of_several_maxima_is_found_where_r_fails(seed):
+    rng = np.random.default_rng(seed)
+    x, y = rng.normal(size=12).round(1), rng.gamma(0.5, 4, 12).round(2) + 0.01
+    fit = quietly("y ~ x", rmle.inverse_gaussian("identity"), {"x": x, "y": y})
+    # A grid of the means at the two ends of x covers every valid line.
+    ends, share = np.geomspace(1e-3, 1e3, 200)[:, None], (x - x.min()) / np.ptp(x)
+    means = ends[:, None] * (1 - share) + ends * share
+    assert fit.deviance <= (np.square(y / means - 1) / y).sum(axis=-1).min()
+
+
 def test_a_mean_whose_square_overflows_is_no_maximum():
     y = np.array([300, 500, 700, 900.0])
     fit = quietly("y ~ 1", rmle.Gamma("log"), {"y": y}, start=[0])
