@@ -23,6 +23,11 @@ class Caller:
         self._locals, self._globals = frame.f_locals, frame.f_globals
         self.variables: Mapping[str, Any] = ChainMap(self._locals, self._globals)
 
+    @property
+    def place(self) -> tuple[str, str]:
+        """The module and function. All the cells of a notebook are one place."""
+        return self._globals.get("__name__", ""), self._code.co_qualname
+
     def name_of(self, value: object, default: str = "") -> str:
         """The variable through which the call passed `value`, or else `default`."""
         for name in _names_before(self._code, self._position):

@@ -13,7 +13,7 @@ from rmle.arrays import Integers
 from rmle.companions.estimates import refuse_aliased
 from rmle.conditions import match_arg, warn
 from rmle.diagnostics.influence import regression
-from rmle.language.syntax import symbols
+from rmle.language.nodes import symbols
 from rmle.models.fit import LinearFit, Regression, labels
 
 

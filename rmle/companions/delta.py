@@ -20,8 +20,8 @@ from rmle.criteria import wald_interval
 from rmle.generics import coef
 from rmle.inference.summary import wald_table
 from rmle.language.deparse import deparse
-from rmle.language.nodes import walk
-from rmle.language.syntax import Call, parse, symbols
+from rmle.language.nodes import Call, symbols, walk
+from rmle.language.syntax import parse
 from rmle.models.fit import Regression
 
 

@@ -17,7 +17,8 @@ from rmle.conditions import FormulaError, listing, suggestion
 from rmle.formulas.design import INTERCEPT
 from rmle.formulas.evaluate import DEEPEST, Scope
 from rmle.language.deparse import deparse, quote_name
-from rmle.language.syntax import Call, Literal, Node, Symbol, left_chain, parse, symbols
+from rmle.language.nodes import Call, Literal, Node, Symbol, left_chain, symbols
+from rmle.language.syntax import parse
 from rmle.language.values import numbers
 from rmle.sources.tables import no_table
 

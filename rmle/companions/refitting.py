@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from rmle.formulas.evaluate import Scope
 from rmle.formulas.terms import Terms
 from rmle.language.deparse import deparse
-from rmle.language.syntax import Call, Node
+from rmle.language.nodes import Call, Node
 from rmle.models.fit import Regression
 from rmle.models.updating import FITTERS
 

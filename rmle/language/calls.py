@@ -30,12 +30,14 @@ _SET_NAMES: dict[int, str] = {}
 class ModelCall:
     """A function's name and the R source of each argument, `None` for one not given.
 
-    It holds only text, which is parsed and laid out when it is printed.
+    It holds only text, which is parsed and laid out when it is printed. `place` is where
+    the call was made.
     """
 
     function: str
     arguments: tuple[tuple[str, str | None], ...] = ()
     code: tuple[str, ...] = ()
+    place: tuple[str, str] | None = None
 
     def lines(self, width: int = 60) -> list[str]:
         """The call, broken into lines as by R's `deparse`."""
@@ -47,7 +49,7 @@ class ModelCall:
         """The call with other values, given as to `record_call`; `None` removes an argument."""
         changed = record_call(self.function, Caller(), changes, (*self.code, "formula"))
         arguments = dict(self.arguments) | dict(changed.arguments)
-        return ModelCall(self.function, tuple(arguments.items()), self.code)
+        return ModelCall(self.function, tuple(arguments.items()), self.code, self.place)
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
@@ -72,7 +74,7 @@ def record_call(
             sources.append((key, source or key))
         else:
             sources.append((key, _source(value, key, caller)))
-    return ModelCall(function, tuple(sources), tuple(code))
+    return ModelCall(function, tuple(sources), tuple(code), caller.place)
 
 
 def name_in_calls(data_set: object, name: str) -> None:

@@ -16,24 +16,8 @@ from rmle.language.nodes import (
     Place,
     Symbol,
     infix_precedence,
-    left_chain,
-    symbols,
-    walk,
 )
 from rmle.language.tokens import KEYWORDS, Token, tokenize
-
-__all__ = [
-    "MAX_LENGTH",
-    "MAX_NESTING",
-    "Call",
-    "Literal",
-    "Node",
-    "Symbol",
-    "left_chain",
-    "parse",
-    "symbols",
-    "walk",
-]
 
 MAX_LENGTH = 200_000
 MAX_NESTING = 100

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,9 +14,11 @@ from rmle.formulas.scopes import update_formula
 from rmle.formulas.terms import expand
 from rmle.generics import update
 from rmle.language.calls import ModelCall
+from rmle.language.nodes import Call, Symbol, walk
+from rmle.language.syntax import parse
 from rmle.models.fit import Regression
 from rmle.models.negative_binomial import fit_glm_nb
-from rmle.models.regression import fit_glm, fit_lm
+from rmle.models.regression import ROW_ARGUMENTS, fit_glm, fit_lm
 from rmle.sources.opening import open_source
 
 # How to fit again, by the function in a fit's call.
@@ -41,6 +44,17 @@ def scope_of(
     if data is None:
         return Scope(frame.source, env, frame.kept, frame.index)
     return Scope(open_source(data), env, frame.kept)
+
+
+def _forget(scope: Scope, written: Iterable[Any]) -> None:
+    """Drop the kept copies of what new R code names, so that a loop's variable is read anew."""
+    nodes = [node for text in written if isinstance(text, str) for node in walk(parse(text))]
+    named = {node.name for node in nodes if isinstance(node, Symbol)}
+    named |= {node.function for node in nodes if isinstance(node, Call)}
+    for key in list(scope.kept):
+        name = re.split(r"[$\[(]", key)[0]  # `d$x` and `f()` are kept under those spellings
+        if name and name in named and {name, name.replace(".", "_")} & scope.variables.keys():
+            del scope.kept[key]
 
 
 def arguments_for(fit: Regression, formula: str) -> dict[str, Any]:
@@ -70,6 +84,8 @@ def _(
         changes.setdefault("start", None)  # those values were for other columns
     call = object.call.updated(**changes, **({} if formula is None else {"formula": text}))
     scope = scope_of(object.frame, object.arguments, changes.pop("data", None), env)
+    if env is not None or Caller().place == object.call.place:
+        _forget(scope, [formula, *(changes.get(name) for name in ROW_ARGUMENTS)])
     if env is not None:
         changes["env"] = True
     fit = FITTERS[call.function](call, scope, arguments_for(object, text) | changes)

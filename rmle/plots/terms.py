@@ -16,7 +16,7 @@ from rmle.formulas.evaluate import Scope
 from rmle.formulas.schema import Input
 from rmle.formulas.variables import Column
 from rmle.language.deparse import deparse
-from rmle.language.syntax import Call, Node, Symbol
+from rmle.language.nodes import Call, Node, Symbol
 from rmle.language.values import numbers
 from rmle.models.fit import Regression
 from rmle.models.rows import FittedRows

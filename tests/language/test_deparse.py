@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from rmle.language.deparse import deparse, deparse_lines, formula_text
-from rmle.language.syntax import parse, symbols
+from rmle.language.nodes import symbols
+from rmle.language.syntax import parse
 
 CASES = json.loads(Path(__file__).with_name("deparse_answers.json").read_text(encoding="utf-8"))
 

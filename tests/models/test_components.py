@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rmle import coef, family, glm, lm, model_matrix, poisson, summary
+from rmle import coef, family, glm, lm, model_matrix, poisson, summary, update
 
 
 @pytest.fixture
@@ -46,3 +46,21 @@ def test_dropped_rows_contrasts_and_matrix(data):
 def test_data_in_the_place_of_the_family_is_named(data):
     with pytest.raises(TypeError, match="data="):
         glm("y ~ x", data)
+
+
+def test_update_reads_anew_a_variable_that_it_names(data):
+    level = "a"
+    first = lm("y ~ x", data, subset="f == level")
+    level = "b"
+    second = update(first, subset="f == level")
+    assert set(data.f[second.residuals.index]) == {level}
+    assert update(first, ". ~ 1").residuals.index.tolist() == ["s", "w", "y"]
+
+
+def test_update_keeps_the_local_of_a_function_that_has_returned(data):
+    def fit(knot):
+        return lm("y ~ pmax(x - knot, 0)", data)
+
+    knot = 99
+    wider = update(fit(3), ". ~ . + I(x > knot)")
+    assert wider.coefficients.notna().all() and knot == 99
