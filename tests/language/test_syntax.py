@@ -7,16 +7,8 @@ from hypothesis import strategies as st
 
 from rmle.conditions import FormulaError
 from rmle.language.deparse import deparse
-from rmle.language.syntax import (
-    MAX_LENGTH,
-    MAX_NESTING,
-    Call,
-    Literal,
-    Symbol,
-    left_chain,
-    parse,
-    symbols,
-)
+from rmle.language.nodes import Call, Literal, Symbol, left_chain, symbols
+from rmle.language.syntax import MAX_LENGTH, MAX_NESTING, parse
 
 
 def bracketed(node):
