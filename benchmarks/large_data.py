@@ -173,7 +173,9 @@ def main():
         for written, millions in zip([0, *sizes], sizes):
             apart(write_files, folder, range(written, millions), arguments.seed)
             n_rows = millions * ROWS_PER_FILE
-            found.append(in_python("rmle", folder))
+            # The better of two, since the first may run while the new files are being flushed.
+            runs = [in_python("rmle", folder) for _ in range(2)]
+            found.append(min(runs, key=lambda costs: costs["wall"]))
             report("rmle", n_rows, found[-1])
             if not written and (costs := in_python("rmle on Dask", folder)):
                 report("rmle on Dask", n_rows, costs)
