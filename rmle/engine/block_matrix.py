@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
+from functools import lru_cache
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -12,8 +13,14 @@ from scipy import sparse
 
 from rmle.arrays import Floats, Integers
 from rmle.engine.layout import Layout, Slot, Spread
-from rmle.engine.products import scratch, weighted_gram
+from rmle.engine.products import scratch, transposed, weighted_gram
 from rmle.families.variances import Weights
+
+
+@lru_cache(maxsize=2)
+def _ones_and_steps(n_rows: int) -> tuple[Floats, Integers]:
+    """What the adders of all blocks share. A pass has blocks of one size, and a last one."""
+    return np.ones(n_rows), np.arange(n_rows + 1)
 
 
 class _Coded:
@@ -35,8 +42,9 @@ class _Coded:
         Unlike `np.bincount`, its products let other threads run, and take many columns at once.
         """
         if self._adder is None:
-            values = np.ones(len(self.cells)) if self.values is None else self.values
-            entries = (values, self.cells, np.arange(len(values) + 1))
+            ones, steps = _ones_and_steps(len(self.cells))
+            values = ones if self.values is None else self.values
+            entries = (values, self.cells, steps)
             self._adder = sparse.csc_array(entries, (self.slot.size, len(values)))
         if weights is None:
             return self._adder
@@ -90,14 +98,18 @@ class BlockMatrix:
             return sums
         if isinstance(weights, float):
             weights = np.full(self._dense.shape[1], weights)
-        by_row = np.ascontiguousarray(self._dense.T)
-        sums += [coded.adder(weights) @ by_row for coded in self._coded]
+        by_row = transposed(self._dense)
+        by_cell = {coded: coded.adder(weights) @ by_row for coded in self._coded}
+        sums += by_cell.values()
         for first, second in combinations_with_replacement(self._coded, 2):
-            if first.slot.factors == second.slot.factors:
-                sums.append(first.adder() @ second.times(weights))
-            else:
+            if first.slot.factors != second.slot.factors:
                 shape = first.slot.size, second.slot.size
-                pairs = first.cells * shape[1] + second.cells
+                pairs = first.cells * shape[1]
+                pairs += second.cells
                 table = np.bincount(pairs, first.times(second.times(weights)), shape[0] * shape[1])
                 sums.append(table.reshape(shape))
+            elif second.values is None and self._layout.dense.has_intercept:
+                sums.append(by_cell[first][:, 0].copy())
+            else:
+                sums.append(first.adder() @ second.times(weights))
         return sums

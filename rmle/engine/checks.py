@@ -46,8 +46,7 @@ def is_within_errors(problem: Problem, path: Path, change: Floats) -> bool:
     triangle = path.triangle
     in_use = slice(None) if triangle.columns is None else triangle.columns
     # A perfect fit has errors of zero, and there only rounding is left to compare with.
-    size = np.abs(path.coefficients[in_use]) @ np.linalg.norm(triangle.upper, axis=0)
-    rounding = (1e-12 if problem.df_residual else 1e-6) * size
+    rounding = (1e-12 if problem.df_residual else 1e-6) * triangle.size_of(path.coefficients)
     scale = max(SLIGHT * np.sqrt(problem.dispersion(path.last)), rounding)
     return bool((np.abs(change[in_use]) <= scale * np.sqrt(triangle.inverse().diagonal())).all())
 

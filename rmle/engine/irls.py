@@ -74,7 +74,8 @@ def follow(
             deviance, converged, effects = deviance - promised, True, np.zeros(len(effects))
         else:
             needs_gram = not (seems_last or family.has_constant_weights or iteration == most)
-            trial = _halved(problem, state, coefficients, needs_gram, most, warnings)
+            trial = problem.after_least_squares(state, triangle, effects)
+            trial = trial or _halved(problem, state, coefficients, needs_gram, most, warnings)
             if trial is None:
                 return None
             state, change = trial, trial.measures.deviance - deviance

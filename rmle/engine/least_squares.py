@@ -56,6 +56,11 @@ class Triangle:
         whole[self.columns] = step
         return whole
 
+    def size_of(self, coefficients: Floats) -> float:
+        """The length that √W Xβ would have if none of its terms cancelled."""
+        in_use = coefficients if self.columns is None else coefficients[self.columns]
+        return float(np.abs(in_use) @ np.linalg.norm(self.upper, axis=0))
+
     def root(self) -> Floats:
         """The (all columns × columns in use) matrix A with AA' = (X'WX)⁻¹."""
         root = np.zeros((self.n_columns, len(self.upper)))

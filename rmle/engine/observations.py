@@ -23,8 +23,10 @@ from rmle.sources.threads import fold_items, single_threaded_blas
 T = TypeVar("T")
 
 # Threads queue for the interpreter between numpy calls, and each wait costs as much as a call on
-# 10,000 rows. So blocks are as large as the last level of cache allows, not the second.
-_CELLS_PER_BLOCK, _FEWEST_ROWS, _MOST_ROWS = 1_300_000, 2048, 65_536
+# 10,000 rows. So a block outgrows the second level of cache, but takes only a modest part of the
+# third, which a shared host may have little of to spare.
+_CELLS_PER_BLOCK, _FEWEST_ROWS, _MOST_ROWS = 700_000, 2048, 65_536
+_VECTORS_PER_BLOCK = 10  # η, μ, weights and the like
 _CELLS_PER_EXPANDED_BLOCK = 2_000_000
 _FEWEST_CELLS_WORTH_THREADS = 300_000
 _ROWS_FOR_BLAS_THREADS = 10_000
@@ -164,7 +166,8 @@ class Observations:
 
 def _rows_per_block(layout: Layout) -> int:
     """Few enough rows to stay in cache, but enough to outweigh the sums that a block returns."""
-    rows = min(max(_CELLS_PER_BLOCK // (len(layout.dense.names) + 1), _FEWEST_ROWS), _MOST_ROWS)
+    rows = _CELLS_PER_BLOCK // (len(layout.dense.names) + _VECTORS_PER_BLOCK)
+    rows = min(max(rows, _FEWEST_ROWS), _MOST_ROWS)
     return max(rows, min(layout.largest_table() // 8, 4 * _MOST_ROWS)) if layout.slots else rows
 
 

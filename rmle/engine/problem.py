@@ -15,6 +15,8 @@ from rmle.engine.observations import Block, Observations
 from rmle.families.family import Family
 from rmle.families.variances import Weights
 
+_FEWEST_ROWS_TO_SPARE_A_PASS, _MOST_CANCELLATION = 10_000, 1e4
+
 
 @dataclass(slots=True)
 class Measures:
@@ -71,6 +73,26 @@ class Problem:
         sums = sweep(self.observations, weigh, with_gram, Measures.merge)
         return State(coefficients, initial, weigh, sums, sums.totals)
 
+    def after_least_squares(
+        self, state: State, triangle: Triangle, effects: Floats
+    ) -> State | None:
+        """The state at the end of a linear model's step, if that is known without a pass.
+
+        The squared residuals are those before the step less the squared effects. That difference
+        loses the digits by which the step's terms outweigh the residuals, so they must not by much.
+        """
+        if not self.family.is_linear or self.n_used < _FEWEST_ROWS_TO_SPARE_A_PASS:
+            return None
+        step = triangle.solve(effects)
+        left = state.measures.pearson - float(effects.dot(effects))
+        if not triangle.size_of(step) ** 2 < _MOST_CANCELLATION * left < math.inf:
+            return None
+        coefficients = state.coefficients + step
+        weigh = _Weigher(self.family, self.observations.layout.spread(coefficients), False)
+        measures = Measures(left, left, state.measures.lightest, True)
+        sums = Sums(np.zeros(len(step)), state.sums.gram, measures)
+        return State(coefficients, False, weigh, sums, measures)
+
     def factorize(self, state: State) -> tuple[Triangle, Floats]:
         if state.sums.gram is None:
             state = self.at(state.coefficients)
@@ -108,22 +130,19 @@ class _Weigher:
         mu = family.link_functions.linkinv(eta)
         weights, scores = family.working(outcome, eta, mu)
         lightest = weights if isinstance(weights, float) else weights.item(weights.argmin())
-        pearson = 0.0
-        if family.dispersion is None:
-            pearson = _pearson(weights, scores, lightest)
         valid = True
         if family.has_edge:
             low, high = family.eta_range
             valid = (low == -math.inf or eta.min() > low) and (high == math.inf or eta.max() < high)
-        measures = Measures(family.deviance(outcome, mu), pearson, lightest, valid)
         if self.initial:
             # The starting η is no Xβ, so the first step has to cover the gap between them too.
-            if np.count_nonzero(self.spread[0]) or len(self.spread) > 1:
+            if any(map(np.count_nonzero, self.spread)):
                 eta = eta - block.eta(self.spread)
             elif block.offset is not None:
                 eta = eta - block.offset
             scores = scores + weights * eta
-        return weights, scores, measures
+        pearson = _pearson(weights, scores, lightest) if family.dispersion is None else 0.0
+        return weights, scores, Measures(family.deviance(outcome, mu), pearson, lightest, valid)
 
 
 def _pearson(weights: Weights, scores: Floats, lightest: float) -> float:

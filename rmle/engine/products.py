@@ -16,6 +16,7 @@ PIECE = 504
 _BAND = 10
 _FEW_CELLS = 16_000
 _WIDEST_FOR_PIECES = 64
+_WIDEST_TO_TRANSPOSE_BY_BLAS = 12
 _CACHE_LINE = 8
 _buffers = threading.local()
 
@@ -49,12 +50,30 @@ def weighted_gram(columns: Floats, weights: Weights) -> Floats:
     gram = np.empty((n_columns, n_columns))
     n_bands = max(1, n_columns // _BAND)
     for start, stop in pairwise(n_columns * k // n_bands for k in range(n_bands + 1)):
-        band = np.multiply(
-            columns[start:stop], weights, out=scratch("weighted", stop - start, n_rows)
-        )
+        band = columns[start:stop]
+        # The first band is always copied: against itself it would go to syrk, slow at this width.
+        if not (start and is_constant and weights == 1):
+            band = np.multiply(band, weights, out=scratch("weighted", stop - start, n_rows))
         gram[start:stop, :stop] = product = _product_in_pieces(band, columns[:stop])
         gram[:start, start:stop] = product[:, :start].T
     return gram
+
+
+def transposed(columns: Floats) -> Floats:
+    """Finite (columns × rows) numbers as contiguous (rows × columns), in this thread's buffer."""
+    n_columns, n_rows = columns.shape
+    by_row = scratch("transposed", n_rows, n_columns)
+    # numpy copies short rows one at a time. A product with the identity is three times as fast.
+    whole = n_rows - n_rows % PIECE if 1 < n_columns <= _WIDEST_TO_TRANSPOSE_BY_BLAS else 0
+    if whole:
+        pieces = _pieces(columns[:, :whole]).mT
+        np.matmul(pieces, np.eye(n_columns), out=by_row[:whole].reshape(pieces.shape))
+    by_row[whole:] = columns[:, whole:].T
+    return by_row
+
+
+def _pieces(columns: Floats) -> Floats:
+    return columns.reshape(len(columns), -1, PIECE).transpose(1, 0, 2)
 
 
 def _product_in_pieces(left: Floats, right: Floats) -> Floats:
@@ -62,8 +81,5 @@ def _product_in_pieces(left: Floats, right: Floats) -> Floats:
     whole = n_rows - n_rows % PIECE
     if whole <= PIECE:
         return left.dot(right.T)
-    total = np.matmul(
-        left[:, :whole].reshape(len(left), -1, PIECE).transpose(1, 0, 2),
-        right[:, :whole].reshape(len(right), -1, PIECE).transpose(1, 2, 0),
-    ).sum(axis=0)
+    total = np.matmul(_pieces(left[:, :whole]), _pieces(right[:, :whole]).mT).sum(axis=0)
     return total if whole == n_rows else total + left[:, whole:] @ right[:, whole:].T

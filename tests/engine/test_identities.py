@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import rmle
 from rmle import glm, lm
-from rmle.engine import layout, least_squares, observations
+from rmle.engine import layout, least_squares, observations, problem
 
 POWERS = {"identity": 1, "sqrt": 0.5, "inverse": -1, "1/mu^2": -2, "log": 0}
 AMOUNTS = [f(link) for f in (rmle.gaussian, rmle.Gamma, rmle.inverse_gaussian) for link in POWERS]
@@ -149,3 +149,22 @@ def test_lm_agrees_with_lapack():
     model, roots = lm("amount ~ x * f + z", data, weights="w"), np.sqrt(data.w.to_numpy())
     x = rmle.model_matrix(model).to_numpy()
     assert_allclose(model.coefficients, np.linalg.lstsq(x * roots[:, None], data.amount * roots)[0])
+
+
+@pytest.mark.parametrize(
+    ("response", "n_passes"),
+    [("amount", 1), ("I(amount + 1e6)", 2), ("I(x + 1e-7 * amount)", 2), ("I(2 * x)", 2)],
+)
+def test_least_squares_takes_one_pass_unless_that_would_lose_digits(
+    response, n_passes, monkeypatch
+):
+    data, passes = simulate(9, 20_000), []
+    arguments = {"data": data, "weights": "w", "offset": "z / 10" if n_passes == 1 else None}
+    monkeypatch.setattr(problem, "sweep", lambda *a: passes.append(a) or least_squares.sweep(*a))
+    quick = glm(f"{response} ~ x * f + z", **arguments)
+    assert len(passes) == n_passes
+    monkeypatch.setattr(problem, "_FEWEST_ROWS_TO_SPARE_A_PASS", np.inf)
+    careful = glm(f"{response} ~ x * f + z", **arguments)
+    assert_same(quick, careful, 1e-10)
+    assert quick.iter == careful.iter
+    assert quick.dispersion == pytest.approx(careful.dispersion, rel=1e-11)
