@@ -80,7 +80,7 @@ class Factor:
         return self.look_up(np.array(self.levels, dtype=object), None).tolist()
 
     def counts(self) -> Integers:
-        return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.levels) + 1)[1:]
+        return np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.levels) + 1)[1:]
 
     def used_levels(self) -> list[str]:
         return [level for level, count in zip(self.levels, self.counts().tolist()) if count]
