@@ -14,7 +14,13 @@ describe_column <- function(x) {
   values <- switch(type,
     other = NULL, date = format(x), time = as.numeric(x),
     ordered = , factor = as.character(x), as.vector(unclass(x)))
-  list(type = jsonlite::unbox(type), levels = levels(x), values = values)
+  list(type = jsonlite::unbox(type), levels = levels(x), values = values,
+    contrasts = describe_contrasts(attr(x, "contrasts")))
+}
+
+describe_contrasts <- function(x) {
+  if (is.matrix(x)) list(columns = unname(t(x)), names = colnames(x))
+  else if (!is.null(x)) jsonlite::unbox(x)
 }
 
 # Every shape as a data frame, or NULL for one that has no such form.

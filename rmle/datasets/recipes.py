@@ -17,6 +17,7 @@ import pandas as pd
 
 from rmle.conditions import require
 from rmle.formatting.collation import sort_text
+from rmle.language.attached_contrasts import categories_with
 from rmle.sources.files.large import EXACT_NUMBERS
 
 TABLE = Path(__file__).with_name("table.json")
@@ -34,6 +35,8 @@ class Column:
     levels: str | Sequence[str] | None = None
     # The value, such as "None", that the copy took for a missing one.
     lost: str | None = None
+    # A factor's own contrasts, as `categories_with` takes them.
+    contrasts: str | Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -141,7 +144,7 @@ def restore_column(values: pd.Series, column: Column) -> pd.Series:
         return pd.Series(text.tolist())
     if isinstance(levels, str):
         levels = LEVEL_ORDERS[levels](text.dropna().unique())
-    categories = pd.Index(list(levels))
+    categories = categories_with(levels, column.contrasts)
     codes = categories.get_indexer(text)
     return pd.Series(pd.Categorical.from_codes(codes, categories, column.type == "ordered"))
 

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from rmle.arrays import Floats, Integers
 from rmle.conditions import listing
+from rmle.language.attached_contrasts import WholeContrasts
 from rmle.language.conversion import to_value
 from rmle.language.values import Factor, Matrix, numbers
 
@@ -126,7 +127,8 @@ def _custom(label: str, levels: tuple[str, ...], choice: Any) -> Coding:
             f"the contrasts for '{label}' need a finite row for each of {listing(levels)}"
         )
     names = given.names[: table.shape[1]] if isinstance(given, Matrix) and given.names else None
-    if lacking := len(levels) - 1 - table.shape[1]:
+    lacking = 0 if isinstance(given, WholeContrasts) else len(levels) - 1 - table.shape[1]
+    if lacking:
         with_mean = np.column_stack([np.ones(len(levels)), table])
         if np.linalg.matrix_rank(with_mean) < with_mean.shape[1]:
             raise ValueError(f"singular contrast matrix for '{label}'")

@@ -112,7 +112,7 @@ def build_design(schema: Schema, contrasts: Mapping[str, Any] | None = None) -> 
         if place in keys:
             codings, names = zip(*(columns[key] for key in keys[place]))
             crossed = [":".join(parts[::-1]) for parts in product(*names[::-1])]
-            built.append(Term(label, term, codings, widths[place], crossed))
+            built.append(Term(label, term, codings, tuple(map(len, names)), crossed))
         else:
             built.append(Term(label, term, (None,) * len(term), (1,) * len(term), [label]))
     return Design(built)

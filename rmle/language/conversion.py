@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rmle.formatting import as_character
+from rmle.language.attached_contrasts import contrasts_of
 from rmle.language.interchange import narwhals
 from rmle.language.times import from_clock, times
 from rmle.language.values import Factor, Logical, Matrix, Value, as_labels, coded, numbers, text
@@ -53,7 +54,8 @@ def from_pandas(column: pd.Series, name: str) -> Value:
         return _from_numpy(column.values, name)
     if isinstance(dtype, pd.CategoricalDtype):
         labels = _category_labels(dtype.categories, name)
-        return coded(column.array.codes, labels, ordered=bool(dtype.ordered))
+        contrasts = contrasts_of(dtype.categories)
+        return coded(column.array.codes, labels, ordered=bool(dtype.ordered), contrasts=contrasts)
     if isinstance(dtype, pd.StringDtype):
         return _text(column)
     if dtype.kind in "biuf":

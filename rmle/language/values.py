@@ -52,7 +52,7 @@ class Factor:
     """Labels as codes into `levels`, with -1 for NA.
 
     Text is held the same way, but the order of its levels means nothing until they are learnt.
-    `contrasts` is the coding that `C()` attached.
+    `contrasts` is the coding that `C()` attached, or that came with the column from R.
     """
 
     codes: Integers

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from copy import copy
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
@@ -16,6 +16,7 @@ from rmle.formulas.contrasts import default_contrasts
 from rmle.formulas.terms import Terms
 from rmle.generics import Abbreviated, Printed
 from rmle.language.calls import ModelCall
+from rmle.language.values import Matrix
 from rmle.models.rows import FittedRows
 from rmle.models.solved import Solved
 
@@ -80,16 +81,14 @@ class Regression(Solved, Printed, Abbreviated):
     def contrasts(self) -> dict[str, Any]:
         """For each factor, the name of its contrasts or the matrix that was given."""
         given = self.arguments.get("contrasts") or {}
-        chosen = {
-            each.label: given.get(each.label.strip("`"), each.contrasts)
-            for each in self.frame.schema.predictors
-            if each.levels
-        }
-        ordered = {each.label for each in self.frame.schema.predictors if each.ordered}
-        return {
-            label: default_contrasts(label in ordered) if choice is None else copy(choice)
-            for label, choice in chosen.items()
-        }
+        chosen = {}
+        for each in self.frame.schema.predictors:
+            choice = given.get(each.label.strip("`"), each.contrasts)
+            if isinstance(choice, Matrix):
+                choice = pd.DataFrame(choice.values.T, each.levels, choice.names)
+            if each.levels:
+                chosen[each.label] = default_contrasts(each.ordered) if choice is None else choice
+        return deepcopy(chosen)
 
     @property
     def na_action(self) -> pd.Series | None:

@@ -315,6 +315,14 @@ def test_r_files_keep_their_types(file, options):
     assert values(frame.sown)[1:3] == [None, datetime.date(1969, 12, 31)]
 
 
+def test_an_r_file_keeps_the_contrasts_of_its_factors():
+    columns = model_matrix("~ named + own + trend + factor(own)", FROM_R / "contrasts.rds")
+    assert columns.iloc[:, 1:].to_dict("list") == {
+        "named1": [1, 0, -1], "named2": [0, 1, -1], "ownlow": [1, 0, 0], "ownhigh": [0, 0, 1],
+        "trend1": [-1, 0, 1], "factor(own)2": [0, 1, 0], "factor(own)3": [0, 0, 1],
+    }  # fmt: skip
+
+
 def test_r_files_of_other_shapes():
     small = pd.DataFrame({"x": [1.5, 2.5, 4], "y": [1, 2, 3]}, index=[1, 2, 3])
     assert_frame_equal(read_file(FROM_R / "tibble.rds"), small)

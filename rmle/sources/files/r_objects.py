@@ -12,6 +12,7 @@ import pandas as pd
 
 from rmle.arrays import Floats
 from rmle.conditions import listing, require, suggestion
+from rmle.language.attached_contrasts import categories_with
 from rmle.sources.files.formats import chosen_columns, reading_as
 from rmle.sources.files.options import ColumnChoice, FileError, FileOptions, offer
 
@@ -62,9 +63,22 @@ def _floats(values: Any) -> Floats:
 
 def _factor(codes: Any, attributes: Mapping[str, Any]) -> pd.Categorical:
     levels = ["NA" if level is None else str(level) for level in attributes["levels"]]
+    categories = categories_with(levels, _contrasts(attributes.get("contrasts")))
     return pd.Categorical.from_codes(
-        np.ma.filled(codes, 0) - 1, levels, ordered="ordered" in attributes["class"]
+        np.ma.filled(codes, 0) - 1, categories, ordered="ordered" in attributes["class"]
     )
+
+
+def _contrasts(saved: Any) -> str | dict[str, Any] | None:
+    if saved is None or saved.ndim == 1:
+        return None if saved is None else str(saved[0])
+    matrix = _labelled(saved)
+    names = list(matrix) if all(isinstance(label, str) for label in matrix) else None
+    return {"columns": matrix.to_numpy(float).T.tolist(), "names": names}
+
+
+def _labelled(matrix: Any) -> pd.DataFrame:
+    return matrix.to_pandas() if hasattr(matrix, "dims") else pd.DataFrame(matrix)
 
 
 def _column(values: Any) -> Any:
@@ -87,7 +101,7 @@ def _frame(variables: Mapping[str, Any], attributes: Mapping[str, Any]) -> pd.Da
             columns[str(name)] = _column(values)
             continue
         # A matrix, as scale() leaves, is spread over columns named as write.csv names them.
-        matrix = values.to_pandas() if hasattr(values, "dims") else pd.DataFrame(values)
+        matrix = _labelled(values)
         for number, (label, part) in enumerate(matrix.items(), 1):
             suffix = (
                 "" if matrix.shape[1] == 1 else f".{label if isinstance(label, str) else number}"

@@ -33,3 +33,8 @@ write.csv(plots, "write_csv.csv")
 write.csv2(plots, "write_csv2.csv")
 write.table(plots, "write_table.txt")
 write.table(plots, "write_table.tsv", sep = "\t", qmethod = "double")
+coded <- data.frame(named = gl(3, 1), own = gl(3, 1), trend = gl(3, 1))
+contrasts(coded$named) <- "contr.sum"
+contrasts(coded$own) <- cbind(low = c(1, 0, 0), high = c(0, 0, 1))
+contrasts(coded$trend, how.many = 1) <- c(-1, 0, 1)
+saveRDS(coded, "contrasts.rds")
