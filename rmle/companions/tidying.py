@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from rmle.companions.estimates import supports
 from rmle.companions.hypotheses import HypothesisTest
 from rmle.criteria import AIC, BIC
 from rmle.formatting import AnovaTable, HTest
-from rmle.generics import coef, confint, deviance, logLik, no_method, sigma, summary
+from rmle.generics import coef, confint, deviance, logLik, no_method, sigma, summary, verb
 from rmle.inference.summary import Summary
 from rmle.inference.tables import f_tail
 from rmle.models.fit import GlmFit, LinearFit, Regression
@@ -38,7 +37,7 @@ _ANOVA_COLUMNS = {
 _MODEL_LINE = re.compile(r"^Model +\d+: (.*(?:\n .*)*)", re.MULTILINE)
 
 
-@singledispatch
+@verb
 def tidy(
     x: Any, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False
 ) -> pd.DataFrame:
@@ -113,7 +112,7 @@ def likelihood_columns(fit: Any) -> dict[str, float]:
     return {"logLik": float(logLik(fit)), "AIC": AIC(fit), "BIC": BIC(fit)}
 
 
-@singledispatch
+@verb
 def glance(x: Any) -> pd.DataFrame:
     """One row of measures of fit, with broom's columns, for any model that has `logLik`."""
     if not supports(logLik, x):
