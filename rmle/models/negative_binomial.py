@@ -92,6 +92,9 @@ def glm_nb(
         "init_theta": init_theta,
         "link": link,
     }
+    if link != "log" and init_theta is None:
+        # R's call gains the θ that it finds after all that the user wrote.
+        arguments["init_theta"] = arguments.pop("init_theta")
     return fit_glm_nb(*prepare("glm.nb", arguments, env))
 
 

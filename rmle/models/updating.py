@@ -66,6 +66,33 @@ def arguments_for(fit: Regression, formula: str) -> dict[str, Any]:
     return arguments
 
 
+def revised(
+    call: ModelCall,
+    frame: Frame,
+    arguments: Mapping[str, Any],
+    formula: str | None,
+    env: Mapping[str, Any] | None,
+    changes: Mapping[str, Any],
+) -> tuple[ModelCall, Scope, dict[str, Any]]:
+    """For any model's `update`: the new call, its scope, and the changes to its `arguments`."""
+    if not isinstance(formula, str | None):
+        raise TypeError(
+            f'the formula must be a string such as ". ~ . + x", not a {type(formula).__name__}; '
+            "give other changes by name, as in data=..."
+        )
+    terms, changes = frame.schema.terms, dict(changes)
+    text = terms.text if formula is None else update_formula(terms, formula)
+    if arguments.get("start") is not None and expand(text).labels != terms.labels:
+        changes.setdefault("start", None)  # those values were for other columns
+    new_call = call.updated(**changes, **({} if formula is None else {"formula": text}))
+    scope = scope_of(frame, arguments, changes.pop("data", None), env)
+    if env is not None or Caller().place == call.place:
+        _forget(scope, [formula, *(changes.get(name) for name in ROW_ARGUMENTS)])
+    if env is not None:
+        changes["env"] = True
+    return new_call, scope, changes | {"formula": text}
+
+
 @update.register
 def _(
     object: Regression,
@@ -74,20 +101,10 @@ def _(
     env: Mapping[str, Any] | None = None,
     **changes: Any,
 ) -> Regression:
-    if not isinstance(formula, str | None):
-        raise TypeError(
-            f'the formula must be a string such as ". ~ . + x", not a {type(formula).__name__}; '
-            "give other changes by name, as in data=..."
-        )
-    text = object.formula if formula is None else update_formula(object.terms, formula)
-    if object.arguments.get("start") is not None and expand(text).labels != object.terms.labels:
-        changes.setdefault("start", None)  # those values were for other columns
-    call = object.call.updated(**changes, **({} if formula is None else {"formula": text}))
-    scope = scope_of(object.frame, object.arguments, changes.pop("data", None), env)
-    if env is not None or Caller().place == object.call.place:
-        _forget(scope, [formula, *(changes.get(name) for name in ROW_ARGUMENTS)])
-    if env is not None:
-        changes["env"] = True
+    call, scope, changes = revised(
+        object.call, object.frame, object.arguments, formula, env, changes
+    )
+    text = changes.pop("formula")
     fit = FITTERS[call.function](call, scope, arguments_for(object, text) | changes)
     if "contrasts" not in changes and (contrasts := object.arguments.get("contrasts")):
         # A factor that comes back in a later update gets its contrasts again.

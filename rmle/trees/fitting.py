@@ -15,11 +15,10 @@ from rmle import rng
 from rmle.arrays import Integers
 from rmle.conditions import listing, match_arg
 from rmle.formulas.evaluate import Scope
-from rmle.formulas.scopes import update_formula
 from rmle.generics import update
 from rmle.language.calls import ModelCall
 from rmle.models.regression import lasting, prepare
-from rmle.models.updating import scope_of
+from rmle.models.updating import revised
 from rmle.trees.complexity import cross_validate, pruning_sequence
 from rmle.trees.control import RpartControl, classification, finite_number, numbers, resolve_control
 from rmle.trees.fit import Rpart, relative_scale
@@ -120,12 +119,9 @@ def _update(
     env: Mapping[str, Any] | None = None,
     **changes: Any,
 ) -> Rpart:
-    frame = object.sample.frame
-    if formula is not None:
-        changes["formula"] = update_formula(frame.schema.terms, formula)
-    call = object.call.updated(**changes)
-    scope = scope_of(frame, object.arguments, changes.pop("data", None), env)
-    return _fit(call, scope, {**object.arguments, "formula": frame.schema.terms.text, **changes})
+    frame, arguments = object.sample.frame, object.arguments
+    call, scope, changes = revised(object.call, frame, arguments, formula, env, changes)
+    return _fit(call, scope, {**arguments, **changes})
 
 
 def _response(sample: Sample, method: object, parms: object) -> tuple[Response, tuple[str, ...]]:

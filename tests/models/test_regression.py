@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -155,3 +156,20 @@ def test_ctrl_c_leaves_the_process_as_it_was(calls_allowed):
             glm("y ~ x", family, many_rows(0))
         assert (blas_threads(), warnings.filters, np.geterr()) == before
     assert glm("y ~ x", "poisson", many_rows(0)).converged
+
+
+def test_a_verb_refuses_an_argument_in_its_own_name():
+    fit = rmle.lm("y ~ x", {"x": [1, 2, 3], "y": [1, 3, 2]})
+    with pytest.raises(TypeError, match=r"^logLik\(\) does not support 'REML'"):
+        rmle.logLik(fit, REML=True)
+    with pytest.raises(TypeError, match=r"^coef\(\) takes"):
+        rmle.coef(fit, True, 2)
+    assert rmle.nobs(object=fit) == 3
+
+
+def test_a_negative_binomial_call_has_theta_after_what_was_written():
+    counts = {"y": [0, 1, 9, 2, 14, 0, 5, 1]}
+    assert re.search(
+        r"link = sqrt,\s+init.theta", str(rmle.glm_nb("y ~ 1", counts, link="sqrt").call)
+    )
+    assert re.search(r"init.theta = [\d.]+,\s+link = log", str(rmle.glm_nb("y ~ 1", counts).call))

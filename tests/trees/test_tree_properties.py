@@ -196,6 +196,15 @@ def test_update_fits_again(plants):
     assert "data = plants, minsplit = 60, cp = 0.05" in " ".join(str(smaller.call).split())
 
 
+def test_update_reads_a_loop_variable_anew_and_keeps_to_its_env(plants):
+    limit = plants.x.median()
+    tree = rpart(REGRESSION, plants, subset="x < limit", xval=0)
+    limit = plants.x.quantile(0.9)
+    assert len(update(tree, subset="x < limit").where) == (plants.x < limit).sum()
+    with pytest.raises(ValueError, match="plants"):
+        update(update(tree, env={}), ". ~ . + I(plants$z)")
+
+
 def test_printcp_prints_once_and_shows_the_call(plants, capsys):
     set_seed(1)
     shown = printcp(tree := rpart("y ~ x", plants, control=rpart_control(cp=0.1, xval=0)))
