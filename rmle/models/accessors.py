@@ -126,7 +126,7 @@ def _(object: Regression, data: Any = None) -> Any:
 
 def _frame_of(formula: str, data: Any, env: Mapping[str, Any] | None, **arguments: Any) -> Frame:
     scope = Scope(open_source(data), Caller().variables if env is None else env)
-    return learn_frame(formula, scope, **arguments)
+    return learn_frame(formula, scope, keeps_unused_levels=True, **arguments)
 
 
 @model_matrix.register

@@ -173,3 +173,10 @@ def test_a_negative_binomial_call_has_theta_after_what_was_written():
         r"link = sqrt,\s+init.theta", str(rmle.glm_nb("y ~ 1", counts, link="sqrt").call)
     )
     assert re.search(r"init.theta = [\d.]+,\s+link = log", str(rmle.glm_nb("y ~ 1", counts).call))
+
+
+def test_only_a_fit_drops_unused_levels():
+    data = {"f": pd.Categorical(list("abb"), list("abc")), "y": [1, 2, 4]}
+    assert list(rmle.model_matrix("~ f", data)) == ["(Intercept)", "fb", "fc"]
+    assert list(rmle.model_frame("y ~ f", data).f.cat.categories) == ["a", "b", "c"]
+    assert list(rmle.model_matrix(lm("y ~ f", data))) == ["(Intercept)", "fb"]
