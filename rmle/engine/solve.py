@@ -19,6 +19,9 @@ from rmle.engine.problem import Problem
 from rmle.engine.rank import find_rank
 from rmle.engine.separation import Separation
 from rmle.families.family import Family
+from rmle.families.links import EPSILON, LINKS, rounded_as_in_r
+
+_MOST_CELLS_TO_FOLLOW_TWICE = 20_000
 
 
 @dataclass(slots=True, eq=False)
@@ -78,28 +81,31 @@ def solve(
             solution = _solution(problem, *mend(problem, path, control, separation))
         else:
             return _solution(problem, path)
-        if solution.separation and _shows_rounding(problem):
-            return _with_longer_formulas(problem, solution, start, control)
+        if solution.separation and path and _shows_rounding(problem, path):
+            return _with_rs_rounding(problem, solution, start, control)
         return solution
 
 
-def _with_longer_formulas(
+def _with_rs_rounding(
     problem: Problem, solution: Solution, start: Floats | None, control: Control
 ) -> Solution:
-    """R's path again without the canonical link's short cuts, if it ends at the same deviance."""
-    unfused = replace(problem.family.link_functions, canonical_for=None)
-    problem = replace(problem, family=replace(problem.family, link_functions=unfused))
+    """R's path again, with the link rounded as R rounds it, if it ends at the same deviance."""
+    link = rounded_as_in_r(problem.family.link_functions)
+    problem = replace(problem, family=replace(problem.family, link_functions=link))
     path = _follow_r(problem, start, replace(control, trace=False))[1]
     if path and abs(path.deviance - solution.deviance) <= 1e-3 * control.tolerance(path.deviance):
         return _solution(problem, path, separation=solution.separation)
     return solution
 
 
-def _shows_rounding(problem: Problem) -> bool:
-    """Whether the table has digits that R owes to the rounding of 1 - μ in its longer formulas."""
-    family, is_small = problem.family, problem.n_used * len(problem.held) <= 20_000
-    is_bounded = np.isfinite(family.variance_functions.mu_range).all()
-    return bool(is_small and is_bounded and family.is_canonical)
+def _shows_rounding(problem: Problem, path: Path) -> bool:
+    """Whether the table has digits that R owes to its rounding of 1 - μ, or its floor under μ."""
+    family = problem.family
+    if problem.n_used * len(problem.held) > _MOST_CELLS_TO_FOLLOW_TWICE:
+        return False
+    if family.link_functions is LINKS["log"]:
+        return path.last.measures.lightest < EPSILON
+    return bool(family.is_canonical and np.isfinite(family.variance_functions.mu_range).all())
 
 
 def _without_columns(problem: Problem) -> Solution:
@@ -183,7 +189,7 @@ def _solution(
 def _has_extremes(problem: Problem, path: Path) -> bool:
     """Whether some fitted mean is within R's ten rounding errors of an end of its range."""
     family, spread = problem.family, problem.observations.layout.spread(path.coefficients)
-    (low, high), margin = family.variance_functions.mu_range, 10 * np.finfo(float).eps
+    (low, high), margin = family.variance_functions.mu_range, 10 * EPSILON
 
     def on_block(block: Block) -> bool:
         mu = family.link_functions.linkinv(block.eta(spread))

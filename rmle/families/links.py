@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -61,6 +61,10 @@ def _same(x: Floats) -> Floats:
 
 def _exp(eta: Floats) -> Floats:
     return np.maximum(np.exp(eta), _LEAST_MEAN)
+
+
+def _floored_exp(eta: Floats) -> Floats:
+    return np.maximum(np.exp(eta), EPSILON)
 
 
 def _logit(mu: Floats) -> Floats:
@@ -186,6 +190,13 @@ LINKS: dict[str, Link] = {
         Link("1/mu^2", _inverse_square, _inverse_root, _inverse_root_slope, _POSITIVE),
     )
 }
+
+
+def rounded_as_in_r(link: Link) -> Link:
+    """The link without a canonical link's short cuts, and with R's floor under a mean."""
+    if link is LINKS["log"]:
+        link = replace(link, linkinv=_floored_exp, mu_eta=_floored_exp)
+    return replace(link, canonical_for=None)
 
 
 def make_link(link: Any) -> Link:

@@ -210,6 +210,9 @@ def _overdispersed_deviance(theta: float, y: Floats, mu: Floats) -> Floats:
     change = (y - mu) / (mu + theta)
     # The first form keeps its digits at a large θ, and the second at a mean far above y.
     logs = np.log1p(change) if change.min() > -0.999999 else np.log((y + theta) / (mu + theta))
+    if mu.min() < 0:
+        # As in R, even a count of zero has no deviance there; that decides a halved step's warning.
+        logs[mu < 0] = np.nan
     return 2 * (y_log_ratio(y, mu) - (y + theta) * logs)
 
 

@@ -229,3 +229,10 @@ def test_many_levels_with_only_zero_counts(many_levels, first_zero):
     assert fit.infinite == ([f"f{level}" for level in range(1, 150, 3)] if first_zero else others)
     rest = glm("y ~ f + year", "poisson", many_levels[~is_zero])
     assert fit.coefficients["year"] == pytest.approx(rest.coefficients["year"], rel=1e-6)
+
+
+def test_a_gaussian_mean_driven_to_zero_stops_at_rs_floor():
+    data = {"f": list("aabb"), "y": [4, 6, -5, -3]}
+    with pytest.warns(UserWarning, match="fb is infinite"):
+        fit = rmle.glm("y ~ 0 + f", rmle.gaussian("log"), data, start=[1, 0])
+    assert fit.coefficients["fb"] == pytest.approx(-5.40431955e16, rel=1e-6)
