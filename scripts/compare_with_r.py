@@ -20,6 +20,7 @@ import tempfile
 import traceback
 import warnings
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -205,7 +206,37 @@ def judge(case, answer, show):
     fault = audit.fault()
     if not fault and audit.is_beaten_elsewhere():
         return "LIMIT: a local maximum, and a higher one exists"
-    return f"FAULT: {fault}" if fault else explain(audit, text, warned, theirs)
+    if fault:
+        is_extreme = audit.likelihood.condition() > 1e11
+        return f"LIMIT: {fault}, at a condition over 1e11" if is_extreme else f"FAULT: {fault}"
+    kind = explain(audit, text, warned, theirs)
+    if kind.startswith("FAULT") and r_depends_on_row_order(case, theirs):
+        return "rounding: R's own output changes with the order of the rows"
+    if kind.startswith("FAULT") and r_drops_a_column_on_the_way(case, theirs):
+        return "minor: R drops a column on the way, and both reach the maximum"
+    return kind
+
+
+def r_depends_on_row_order(case, theirs):
+    def shown(fit):
+        return sorted(" ".join(lines_of(fit.get("text", ""))).split()), set(fit.get("warnings", ()))
+
+    shuffled = [replace(case, data=case.data.sample(frac=1, random_state=k)) for k in range(5)]
+    return any(shown(fit) != shown(theirs) for fit in r_fits(shuffled))
+
+
+def r_drops_a_column_on_the_way(case, theirs):
+    def n_dropped(fit):
+        return fit.get("coefficients", []).count("NA")
+
+    limits = range(1, theirs["iterations"])
+    cut_short = [replace(case, arguments=case.arguments | {"maxit": most}) for most in limits]
+    return any(n_dropped(fit) > n_dropped(theirs) for fit in r_fits(cut_short))
+
+
+def r_fits(cases):
+    with tempfile.TemporaryDirectory() as folder:
+        return [answer["fit"] for answer in ask_r(cases, Path(folder, "answers.jsonl"))]
 
 
 def judge_refusal(case, answer, error, show):

@@ -1,7 +1,7 @@
 """Whether a fit of rmle's, or R's answer, passes the independent checks."""
 
 import numpy as np
-from independent_checks import CONVEX, Likelihood
+from independent_checks import CONVEX, UNITLESS_LINKS, Likelihood
 
 
 def numbers(texts):
@@ -109,6 +109,10 @@ class Audit:
             return False
         null, ours = self.whole.on_columns([0]), self.fit.null_deviance
         grid = np.concatenate([sign * np.logspace(-20, 20, 200) for sign in (1, -1)])
+        if self.case.link in UNITLESS_LINKS:
+            grid = np.linspace(-25, 25, 201)
+        if self.case.link == "inverse":
+            grid = [*grid, *(1 / self.whole.y - self.whole.offset)]
         starts = [*grid, *(1e-9 - self.whole.offset), *(-1e-9 - self.whole.offset)]
         least = null.deviance(null.improved(min(np.array(starts)[:, None], key=null.deviance)))
         if self.case.link not in CONVEX[self.case.variance] and least <= ours < theirs:

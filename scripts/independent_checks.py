@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from scipy import linalg, optimize, special
@@ -72,6 +73,11 @@ class Likelihood:
             if len(kept) < len(x) and linalg.svdvals(unit[:, [*kept, column]])[-1] > 1e-13:
                 kept.append(column)
         return kept
+
+    def condition(self):
+        """That of the used rows, with each column scaled to length 1."""
+        x = self.x[self.used]
+        return np.linalg.cond(x / np.linalg.norm(x, axis=0)) if x.size else 1.0
 
     def _rows(self, eta):
         """The deviance, and each used row's score and expected information."""
@@ -199,6 +205,8 @@ class Likelihood:
             # A gaussian mean may also be dragged to 0 by other rows, as the optimiser shows.
             means = LINKS[self.link][0](self.x @ best + self.offset)
             sides[means < 1e-6 * self.y] = -1
+            if self.link in BOUNDED_LINKS:
+                sides[1 - means < 1e-6 * (1 - self.y)] = 1
         x, sides = self.x[self.used], sides[self.used]
         if not sides.any() or not x.shape[1]:
             return []
@@ -229,7 +237,9 @@ class Likelihood:
 
 
 def _linprog(costs, a, b, bounds):
-    for method in ("highs-ds", "highs-ipm"):
-        if (result := optimize.linprog(costs, a, b, bounds=bounds, method=method)).success:
+    for presolve, method in product((True, False), ("highs-ds", "highs-ipm")):
+        options = {"presolve": presolve}
+        result = optimize.linprog(costs, a, b, bounds=bounds, method=method, options=options)
+        if result.success:
             return result
     raise ArithmeticError(result.message)
