@@ -48,6 +48,7 @@ _R_VARIABLES: dict[str, Value] = {
 _EXTRACTORS = ("$", "[[", "[")
 _FACTOR_MAKERS = ("factor", "as.factor", "ordered", "as.ordered")
 _SIZES = {"nrow": 0, "NROW": 0, "ncol": 1, "NCOL": 1}
+_ROW_NAMES = ("rownames", "row.names")
 _ACCESSORS = {
     name: getattr(generics, name.replace(".", "_"))
     for name in ("coef", "fitted", "fitted.values", "predict", "resid", "residuals")
@@ -233,6 +234,8 @@ class Scope:
 
     def _call(self, node: Call, depth: int) -> Variable:
         name = node.function if node.function in FUNCTIONS else node.function.rpartition("::")[2]
+        if name in _ROW_NAMES and len(node.args) == 1:
+            return self._row_names(node)
         if name not in FUNCTIONS:
             return self._call_python(node, name, depth)
         if name in _SIZES and len(node.args) == 1 and (size := self._frame_size(node, name)):
@@ -256,6 +259,15 @@ class Scope:
             return self._kept(label)
         shape = getattr(self._object(node.args[0]), "shape", ())
         return self.adopt(label, shape[_SIZES[name]]) if len(shape) == 2 else None
+
+    def _row_names(self, node: Call) -> Variable:
+        """`rownames(df)`: the index of a frame of the caller's, as text."""
+        if (label := deparse(node)) in self.kept:
+            return self._kept(label)
+        frame = self._object(node.args[0])
+        if not isinstance(frame, pd.DataFrame):
+            raise node.error(f"{node.function}() is only for a pandas data frame of the caller's")
+        return self._adopt_at(node, label, pd.Series(frame.index.map(str), frame.index))
 
     def _call_python(self, node: Call, name: str, depth: int) -> Variable:
         if (label := deparse(node)) in self.kept and node.args:

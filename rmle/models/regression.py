@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -90,7 +91,9 @@ def glm(
         contrasts: For each factor named, such as `{"f": "contr.sum"}`, a name or a matrix.
         env: Where to look for names in place of the caller's variables. Pass `{}` for a formula
             that you do not trust.
-        **settings: `epsilon`, `maxit` and `trace`, as for `glm_control`.
+        **settings: `epsilon`, `maxit` and `trace`, as for `glm_control`. `singular_ok=False` makes
+            an aliased column an error. R's `model`, `x` and `y` may be given, though a fit can
+            always give those components.
     """
     arguments = {
         "formula": formula,
@@ -104,6 +107,7 @@ def glm(
         "mustart": mustart,
         "offset": offset,
         "control": control,
+        **(settings and _switches(settings)),
         "contrasts": contrasts,
         **settings,
     }
@@ -129,11 +133,17 @@ def lm(
         "subset": subset,
         "weights": weights,
         "na_action": na_action,
+        **(others and _switches(others)),
         "contrasts": contrasts,
         "offset": offset,
         **others,
     }
     return fit_lm(*prepare("lm", arguments, env))
+
+
+def _switches(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of R's switches that are given, in the order in which its calls print them."""
+    return {name: given[name] for name in _SWITCHES if name in given}
 
 
 def prepare(
@@ -148,7 +158,10 @@ def prepare(
     return call, Scope(source, caller.variables if env is None else env), arguments
 
 
-_SHARED = frozenset({"formula", "subset", "weights", "na_action", "contrasts", "offset", "env"})
+_SWITCHES = ("model", "x", "y", "singular_ok")
+_SHARED = frozenset(
+    {"formula", "subset", "weights", "na_action", "contrasts", "offset", "env", *_SWITCHES}
+)
 _SETTINGS = frozenset({"epsilon", "maxit", "trace"})
 GLM_ARGUMENTS = _SHARED | _SETTINGS | {"family", "start", "etastart", "mustart", "control"}
 
@@ -190,10 +203,21 @@ def fit_regression(
     family: Family,
     control: Control,
 ) -> Fit:
+    for name in _SWITCHES:
+        if name in arguments and not isinstance(arguments[name], bool | np.bool_ | None):
+            raise TypeError(
+                f"'{name}' must be True or False, as in R; variables go in data= or the formula"
+            )
     with Progress(call.function, PASSES):
         observations, n_used = observe(scope, arguments, family)
         start = _start(arguments.get("start"), observations.design.names)
         solution = solve(observations, family, n_used, control, start)
+    if arguments.get("singular_ok") not in (None, True) and not solution.estimated.all():
+        aliased = compress(observations.design.names, ~solution.estimated)
+        raise ValueError(
+            f"singular fit encountered: {listing(aliased)} can be made of earlier columns. "
+            "Leave that out of the formula, or drop singular_ok=False"
+        )
     return kind(family, control, observations, solution, n_used, call, lasting(arguments))
 
 

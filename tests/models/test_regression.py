@@ -180,3 +180,22 @@ def test_only_a_fit_drops_unused_levels():
     assert list(rmle.model_matrix("~ f", data)) == ["(Intercept)", "fb", "fc"]
     assert list(rmle.model_frame("y ~ f", data).f.cat.categories) == ["a", "b", "c"]
     assert list(rmle.model_matrix(lm("y ~ f", data))) == ["(Intercept)", "fb"]
+
+
+def test_rs_switches():
+    d = pd.DataFrame({"x": [1, 2, 3, 5], "y": [1, 3, 2, 6]})
+    fit = glm("y ~ x", data=d, y=True, x=True, maxit=9)
+    assert str(fit.call) == "glm(formula = y ~ x, data = d, x = TRUE, y = TRUE, maxit = 9)"
+    assert fit.x["x"].tolist() == [1, 2, 3, 5]
+    assert lm("y ~ x", d, singular_ok=False).rank == 2
+    with pytest.raises(ValueError, match=r"singular fit encountered: 'I\(2 \* x\)'"):
+        lm("y ~ x + I(2 * x)", d, singular_ok=False)
+    with pytest.raises(TypeError, match="'x' must be True or False"):
+        lm("y ~ x", d, x=d.x)
+
+
+def test_a_subset_by_row_names():
+    d = pd.DataFrame({"x": [1, 2, 3, 5], "y": [1, 3, 2, 6]}, list("abcd"))
+    fit = lm("y ~ x", d, subset='!rownames(d) %in% c("b")')
+    del d
+    assert rmle.update(fit, ". ~ 1").residuals.index.tolist() == ["a", "c", "d"]
