@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
-from scipy import linalg, optimize, special
+from scipy import linalg, optimize, special, stats
 
 INF = np.inf
 # For each link: μ from η, its derivative, and η at the least and the greatest positive mean.
@@ -31,6 +31,18 @@ CONVEX = {
     "mu(1-mu)": ["logit", "probit", "cloglog", "log", "identity"],
     "mu^2": ["inverse", "log"],
     "mu^3": ["1/mu^2", "inverse"],
+}
+
+
+def _gumbel_logs(eta):
+    hazard = np.exp(np.minimum(eta, 600))
+    return np.where(eta < -40, eta, np.log(-np.expm1(-hazard))), -hazard, eta - hazard
+
+
+# log μ, log(1 - μ) and the log of the derivative, for links whose probabilities soon underflow.
+THIN_TAILS = {
+    "probit": lambda e: (special.log_ndtr(e), special.log_ndtr(-e), stats.norm.logpdf(e)),
+    "cloglog": _gumbel_logs,
 }
 
 
@@ -90,11 +102,15 @@ class Likelihood:
             variance, half = 1, (y - mu) ** 2 / 2
         elif self.variance == "mu":
             variance, half = mu, special.kl_div(y, mu)
+        elif self.variance == "mu(1-mu)" and self.link in THIN_TAILS:
+            below, above, log_slope = THIN_TAILS[self.link](eta)
+            up, down = np.exp(log_slope - below), np.exp(log_slope - above)
+            half = -y * below - (1 - y) * above - special.entr(y) - special.entr(1 - y)
+            return 2 * w @ half, w * (y * up - (1 - y) * down), w * up * down
         elif self.variance == "mu(1-mu)":
             rest = 1 - mu
             if self.link in BOUNDED_LINKS:
-                rest = np.exp(-np.exp(eta)) if self.link == "cloglog" else LINKS[self.link][0](-eta)
-                rest = np.maximum(rest, 1e-300)
+                rest = np.maximum(LINKS[self.link][0](-eta), 1e-300)
             variance, half = mu * rest, special.kl_div(y, mu) + special.kl_div(1 - y, rest)
             return 2 * w @ half, w * (y / mu - (1 - y) / rest) * slope, w * slope**2 / variance
         elif self.variance == "mu^2":
