@@ -53,6 +53,9 @@ def _will_do(
 ) -> bool:
     """Whether R's answer is as good as the recovered one."""
     best, dispersion = recovery.path, problem.dispersion(recovery.path.last)
+    if problem.family.dispersion is None:
+        # One wild row can make Pearson's estimate so large that any fit would seem as good.
+        dispersion = min(dispersion, best.deviance / max(problem.df_residual, 1))
     excess = exact_deviance(problem, path.coefficients) - recovery.least
     asked = 10 * control.tolerance(path.deviance) if control.epsilon else 0
     if is_separated:

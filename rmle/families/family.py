@@ -178,7 +178,9 @@ class Family(Printed):
         ends = []
         for mean, narrower in zip(self.variance_functions.mu_range, (0.0, 1.0)):
             # A link may be defined on less than that range, as the log is for a gaussian mean.
-            mean = narrower if math.isnan(self.linkfun(mean)) else mean
+            eta = self.linkfun(mean)
+            if math.isnan(eta) or (math.isinf(mean) and self.linkinv(eta) == -mean):
+                mean = narrower
             ends.append((mean, self.linkfun(mean)))
         return ends
 

@@ -236,3 +236,20 @@ def test_a_gaussian_mean_driven_to_zero_stops_at_rs_floor():
     with pytest.warns(UserWarning, match="fb is infinite"):
         fit = rmle.glm("y ~ 0 + f", rmle.gaussian("log"), data, start=[1, 0])
     assert fit.coefficients["fb"] == pytest.approx(-5.40431955e16, rel=1e-6)
+
+
+def test_a_gaussian_mean_cannot_be_negative_under_the_inverse_square():
+    with pytest.warns(RWarning, match="fb is infinite"):
+        glm("y ~ f", rmle.gaussian("1/mu^2"), {"f": list("aabb"), "y": [4, 6, -5, -3]})
+
+
+def test_a_wild_row_does_not_excuse_a_fit_that_stops_on_a_plateau():
+    k = [0, 0, 0, 1, 0, 2, 0, 0, 3, 1, 3, 3, 3, 2, 1, 2, 3, 3, 3, 0, 3, 2, 0]
+    y = [8.92, 3.84, 38, 71.5, 0.662, 0.461, 63.8, 4.26, 3.94, 0.386, 1.05, 61.8, 1.36, 3.57, 1.81,
+         9.33, 18.4, 153, 211, 45.1, 19.7, 3.89, 33.4]  # fmt: skip
+    family = rmle.inverse_gaussian("log")
+    fit = glm("y ~ 0 + k", family, {"k": k, "y": y})
+    least = optimize.minimize_scalar(
+        lambda slope: family.dev_resids(y, np.exp(slope * np.array(k))).sum(), bounds=(0, 8)
+    )
+    assert fit.deviance == pytest.approx(least.fun, rel=1e-7)
