@@ -176,6 +176,19 @@ def test_read_file_names_a_file_that_lacks_a_column(claims, as_parquet, lacking)
     assert rmle.read_file(folder, columns=["y"]).shape == (600, 1)
 
 
+@pytest.mark.parametrize("first", [[1, 2], np.float32([1, 2]), [None, None]])
+def test_read_file_widens_the_first_files_type(first, tmp_path):
+    for run, x in enumerate([first, [0.1, 3.7]]):
+        (tmp_path / f"run={run}").mkdir()
+        pd.DataFrame({"x": x}).to_parquet(tmp_path / f"run={run}" / "part.parquet")
+    whole = rmle.read_file(tmp_path)
+    assert whole.x.tolist()[2:] == [0.1, 3.7]
+    assert whole.run.tolist() == [0, 0, 1, 1]
+    pd.DataFrame({"x": ["a"]}).to_parquet(tmp_path / "run=0" / "part.parquet")
+    with pytest.raises(ValueError, match=r"'x' holds .* in '.*part.parquet' but"):
+        rmle.read_file(tmp_path)
+
+
 def test_dates_that_the_first_file_has_none_of(claims, as_parquet, assert_same_fit):
     claims["day"] = pd.to_datetime(claims.firm * 4, unit="D").dt.date.mask(claims.index < 50, None)
     formula = "y ~ months(day)"
