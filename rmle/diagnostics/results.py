@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from rmle.formatting import matrix_text, vector_text
-from rmle.generics import Printed, render
+from rmle.generics import Abbreviated, Printed, render
 
 _COMPONENTS = ("fit", "se.fit", "lwr", "upr", "df", "residual.scale")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Prediction(Printed):
+class Prediction(Printed, Abbreviated):
     """Predictions `fit` with their standard errors `se_fit`.
 
     `df` is given for `lm` only, and `lwr` and `upr` for intervals of terms.

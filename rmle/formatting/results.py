@@ -13,7 +13,7 @@ from rmle.formatting.layout import vector_text
 from rmle.formatting.numbers import format_number, format_numbers, format_pval
 from rmle.formatting.tables import coefficient_table_text
 from rmle.formatting.text import wrap
-from rmle.generics import Printed, render
+from rmle.generics import Abbreviated, Printed, render
 
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
 
@@ -80,7 +80,7 @@ def anova_text(result: AnovaTable, digits: int = 5, signif_stars: bool = True) -
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class HTest(Printed):
+class HTest(Printed, Abbreviated):
     """The result of a hypothesis test, R's `htest`.
 
     `statistic`, `parameter`, `estimate` and `null_value` are named vectors: each is given as a

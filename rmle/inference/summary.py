@@ -181,9 +181,10 @@ def _(object: LinearFit, correlation: bool = False) -> LinearSummary:
     r_squared = adjusted = 0.0
     fstatistic = None
     if df_model:
+        df_total = df_model + object.df_residual
         with np.errstate(all="ignore"):
             r_squared = explained / (explained + object.deviance)
-            adjusted = 1 - (1 - r_squared) * np.divide(object.df_null, object.df_residual or np.nan)
+            adjusted = 1 - (1 - r_squared) * np.divide(df_total, object.df_residual or np.nan)
             f_value = explained / df_model / variance
         fstatistic = pd.Series([f_value, df_model, object.df_residual], ["value", "numdf", "dendf"])
     return LinearSummary(

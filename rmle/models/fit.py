@@ -162,6 +162,10 @@ class GlmFit(Regression):
     """The result of `glm`."""
 
     @property
+    def df_null(self) -> int:
+        return self.n_used - self.design.has_intercept
+
+    @property
     def iter(self) -> int:
         return self.solution.iterations
 

@@ -172,10 +172,6 @@ class Solved:
         weight, total = self.weighted_sums
         return deviance_of_mean(self._outcomes, self.family, total / weight)
 
-    @property
-    def df_null(self) -> int:
-        return self.n_used - self.design.has_intercept
-
 
 def _pearson(rows: FittedRows) -> float:
     return float(rows.working_weights() @ np.square(rows.working_residuals()))

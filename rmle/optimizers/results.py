@@ -10,11 +10,11 @@ import pandas as pd
 from rmle.arrays import Floats
 from rmle.conditions import listing
 from rmle.formatting import list_text
-from rmle.generics import Printed, render
+from rmle.generics import Abbreviated, Printed, render
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ListResult(Printed):
+class ListResult(Printed, Abbreviated):
     """A result whose components are attributes. `result["name"]` and `dict(result)` work too."""
 
     # R leaves these out when they have no value, and shows any other as NULL.

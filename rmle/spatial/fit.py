@@ -19,7 +19,7 @@ from rmle.spatial.weights import Weights
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Sarlm(generics.Printed):
+class Sarlm(generics.Printed, generics.Abbreviated):
     """What `lagsarlm` and `errorsarlm` return, with spatialreg's names for the components.
 
     `type` is "lag", "mixed" (a lag model with lagged predictors) or "error". `names` are those of

@@ -20,7 +20,7 @@ from rmle.timeseries.series import Series
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Arima(generics.Printed):
+class Arima(generics.Printed, generics.Abbreviated):
     """What `arima` returns, with the components that R's result has."""
 
     call: ModelCall

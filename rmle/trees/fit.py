@@ -13,7 +13,7 @@ import pandas as pd
 
 from rmle.arrays import Floats, Integers
 from rmle.formatting import collation_key
-from rmle.generics import Printed
+from rmle.generics import Abbreviated, Printed
 from rmle.language.calls import ModelCall
 from rmle.trees.control import RpartControl
 from rmle.trees.inputs import Sample, Variable
@@ -25,7 +25,7 @@ LEAF = "<leaf>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Rpart(Printed):
+class Rpart(Printed, Abbreviated):
     """What `rpart` returns. It prints as R's listing of the nodes.
 
     Attributes:

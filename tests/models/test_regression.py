@@ -199,3 +199,13 @@ def test_a_subset_by_row_names():
     fit = lm("y ~ x", d, subset='!rownames(d) %in% c("b")')
     del d
     assert rmle.update(fit, ". ~ 1").residuals.index.tolist() == ["a", "c", "d"]
+
+
+def test_a_component_may_be_named_by_its_start():
+    assert lm("y ~ x", {"x": [1, 2, 3, 5], "y": [1, 3, 2, 6]}).df == 2
+    found = rmle.nlm(lambda p: (p[0] - 1) ** 2, [3.0], hessian=True)
+    assert (found.est, found.min, found.hess) == (found.estimate, found.minimum, found.hessian)
+    series = rmle.arima([1, 3, 2, 6, 4, 5, 3, 2], [1, 0, 0])
+    assert_array_equal(series.resid, series.residuals)
+    with pytest.raises(AttributeError, match="Did you mean 'estimate'"):
+        _ = found.estimates
