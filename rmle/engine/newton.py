@@ -21,6 +21,8 @@ from rmle.sources.threads import add
 _MOST_HALVINGS = 80
 # Two digits of a step are enough, since the line search checks it.
 _SOLVABLE = 1e-14
+# As a part of a row's mean deviance. Along a flatter direction, a step would be all rounding.
+_LEAST_CURVATURE = 1e-14
 
 
 class Barrier(NamedTuple):
@@ -45,8 +47,8 @@ def descend(
     if problem.family.dispersion:
         floor = max(1e-10, 1e-13 * flat_deviance)
 
-    def at(point: Floats, barrier: Barrier, with_gram: bool, convex: bool = False) -> Any:
-        weigh = _Newton(problem.family, observations.layout.spread(point), barrier, convex)
+    def at(point: Floats, barrier: Barrier, with_gram: bool, least: float | None = None) -> Any:
+        weigh = _Newton(problem.family, observations.layout.spread(point), barrier, least)
         return weigh, sweep(observations, weigh, with_gram, add)
 
     sums = at(coefficients, barrier, True)[1]
@@ -55,7 +57,8 @@ def descend(
         if triangle := cholesky(sums.gram, problem.columns, least_rcond(observations)):
             effects = triangle.effects(sums.score)
         else:
-            weigh, convex = at(coefficients, barrier, True, convex=True)
+            least = _LEAST_CURVATURE * deviance / problem.n_used
+            weigh, convex = at(coefficients, barrier, True, least)
             if triangle := _blended(problem, sums.gram, convex.gram):
                 effects = triangle.effects(sums.score)
             else:
@@ -163,19 +166,22 @@ def _terms(family: Family, outcome: Outcome, eta: Floats) -> _Terms:
 
 @dataclass(frozen=True, slots=True)
 class _Newton:
-    """Weights from the observed curvature, kept positive if `convex`, with the barrier's added."""
+    """Weights from the observed curvature, kept above any `least`, with the barrier's added."""
 
     family: Family
     spread: Spread
     barrier: Barrier
-    convex: bool
+    least: float | None
 
     def __call__(self, block: Block) -> tuple[Floats, Floats, Any]:
         family, outcome, eta = self.family, block.outcome, block.eta(self.spread)
         deviance, expected, scores, scale = terms = _terms(family, outcome, eta)
         weights = _curvatures(family, outcome, eta, terms)
-        if self.convex:
+        if self.least is not None:
             weights = np.maximum(np.abs(weights), 1e-6 * expected)
+            if family.has_unitless_eta:
+                floor = self.least * np.sign(block.prior_weights()) / np.square(1 + np.abs(eta))
+                weights = np.maximum(weights, floor)
             if family.has_exact_tails:
                 # A row far on the wrong side pulls with no curvature to say how far to go.
                 weights = np.maximum(weights, 1e-3 * np.abs(scores) / scale)

@@ -253,3 +253,15 @@ def test_a_wild_row_does_not_excuse_a_fit_that_stops_on_a_plateau():
         lambda slope: family.dev_resids(y, np.exp(slope * np.array(k))).sum(), bounds=(0, 8)
     )
     assert fit.deviance == pytest.approx(least.fun, rel=1e-7)
+
+
+def test_a_row_that_has_lost_all_curvature_does_not_stall_the_others():
+    x = [-8, 21, -33, 1, 52, 4, 135, -60, 84, 11, -45, 26, 145, 24, -203, 55]
+    data = pd.DataFrame({"x": x, "f": list("ababbbabaaaaaabb"), "g": list("uuuuuuvuuuuuuuvu")})
+    data["y"] = data.index.isin([6, 9, 11])
+    data["w"] = 1e6 * np.array([3, 1, 3, 1, 3, 3, 3, 2, 3, 3, 2, 3, 1, 1, 1, 3])
+    family = rmle.binomial("cloglog")
+    with warnings.catch_warnings(action="ignore"):
+        whole = glm("y ~ f:x + g * x", family, data, weights="w")
+        rest = glm("y ~ f:x", family, data, weights="w", subset="g == 'u'")
+    assert whole.deviance == pytest.approx(rest.deviance, rel=1e-7)
