@@ -9,14 +9,16 @@ import numpy as np
 
 from rmle.arrays import Floats
 from rmle.families.variances import Weights
+from rmle.sources.threads import blas_has_small_kernels
 
 # An odd number of cache lines, so that columns which are read together, a few pieces apart, do
 # not compete for the same places in the cache.
 PIECE = 504
 _BAND = 10
 _FEW_CELLS = 16_000
-_WIDEST_FOR_PIECES = 64
-_WIDEST_TO_TRANSPOSE_BY_BLAS = 12
+# The most columns for which products in pieces pay, by whether BLAS has kernels for small ones.
+_WIDEST_FOR_PIECES = {True: 64, False: 10}
+_WIDEST_TO_TRANSPOSE = {True: 12, False: 7}
 _CACHE_LINE = 8
 _buffers = threading.local()
 
@@ -38,15 +40,15 @@ def weighted_gram(columns: Floats, weights: Weights) -> Floats:
     if n_columns * n_rows <= _FEW_CELLS:
         return (columns * weights).dot(columns.T)
     is_constant = isinstance(weights, float)
-    if n_columns > _WIDEST_FOR_PIECES and np.min(weights) >= 0:
+    if n_columns > _WIDEST_FOR_PIECES[blas_has_small_kernels()] and np.min(weights) >= 0:
         if not is_constant:
             columns = np.multiply(
                 columns, np.sqrt(weights), out=scratch("weighted", *columns.shape)
             )
         # numpy sends the product of an array with its own transpose to syrk, for half the work.
-        return columns @ columns.T * (weights if is_constant else 1.0)
+        return columns.dot(columns.T) * (weights if is_constant else 1.0)
     # Go by bands of a few columns, each against itself and the earlier ones: by symmetry, that is
-    # enough. BLAS has a faster kernel for small products, so the rows go in pieces.
+    # enough. BLAS may have a faster kernel for small products, so the rows go in pieces.
     gram = np.empty((n_columns, n_columns))
     n_bands = max(1, n_columns // _BAND)
     for start, stop in pairwise(n_columns * k // n_bands for k in range(n_bands + 1)):
@@ -63,8 +65,9 @@ def transposed(columns: Floats) -> Floats:
     """Finite (columns × rows) numbers as contiguous (rows × columns), in this thread's buffer."""
     n_columns, n_rows = columns.shape
     by_row = scratch("transposed", n_rows, n_columns)
-    # numpy copies short rows one at a time. A product with the identity is three times as fast.
-    whole = n_rows - n_rows % PIECE if 1 < n_columns <= _WIDEST_TO_TRANSPOSE_BY_BLAS else 0
+    # numpy copies short rows one at a time. A product with the identity is faster.
+    is_narrow = 1 < n_columns <= _WIDEST_TO_TRANSPOSE[blas_has_small_kernels()]
+    whole = n_rows - n_rows % PIECE if is_narrow else 0
     if whole:
         pieces = _pieces(columns[:, :whole]).mT
         np.matmul(pieces, np.eye(n_columns), out=by_row[:whole].reshape(pieces.shape))

@@ -99,6 +99,11 @@ def _proportion_deviance(y: Floats, mu: Floats) -> Floats:
 
 def _total_proportion_deviance(y: Floats, mu: Floats) -> float:
     failures = 1 - y
+    if not y.dot(failures):
+        # Where every y is 0 or 1, one logarithm does: that of the chance of what happened.
+        chances = (y - failures) * mu
+        chances += failures
+        return -2 * np.add.reduce(np.log(chances, chances))
     return 2 * (y.dot(_log_ratio(y, mu)) + failures.dot(_log_ratio(failures, 1 - mu)))
 
 

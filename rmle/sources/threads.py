@@ -71,6 +71,13 @@ def _blas() -> ThreadpoolController:
 
 
 @cache
+def blas_has_small_kernels() -> bool:
+    """Whether BLAS multiplies small matrices without first packing them, as with AVX-512."""
+    found = {str(library.get("architecture")).lower() for library in _blas().info()}
+    return not found.isdisjoint({"skylakex", "cooperlake", "sapphirerapids"})
+
+
+@cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """Keyed by process, since a forked child inherits the pool but not its threads."""
     return ThreadPoolExecutor(max_workers=_MOST_THREADS, thread_name_prefix="rmle")

@@ -4,9 +4,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from rmle.engine import products
 from rmle.engine.products import PIECE, transposed, weighted_gram
 
 every_length = pytest.mark.parametrize("n_rows", [1, PIECE - 1, PIECE, 4 * PIECE, 4 * PIECE + 7])
+
+
+@pytest.fixture(autouse=True, params=[True, False])
+def either_kind_of_blas(request, monkeypatch):
+    monkeypatch.setattr(products, "blas_has_small_kernels", lambda: request.param)
 
 
 @every_length
