@@ -16,9 +16,9 @@ from rmle.sources.threads import blas_has_small_kernels
 PIECE = 504
 _BAND = 10
 _FEW_CELLS = 16_000
-# The most columns for which products in pieces pay, by whether BLAS has kernels for small ones.
-_WIDEST_FOR_PIECES = {True: 64, False: 10}
-_WIDEST_TO_TRANSPOSE = {True: 12, False: 7}
+# The most columns for which products in pieces pay: on any BLAS, and on one with small kernels.
+_WIDEST_FOR_PIECES = (10, 64)
+_WIDEST_TO_TRANSPOSE = (7, 12)
 _CACHE_LINE = 8
 _buffers = threading.local()
 
@@ -40,12 +40,13 @@ def weighted_gram(columns: Floats, weights: Weights) -> Floats:
     if n_columns * n_rows <= _FEW_CELLS:
         return (columns * weights).dot(columns.T)
     is_constant = isinstance(weights, float)
-    if n_columns > _WIDEST_FOR_PIECES[blas_has_small_kernels()] and np.min(weights) >= 0:
+    if not _is_narrow(n_columns, _WIDEST_FOR_PIECES) and np.min(weights) >= 0:
         if not is_constant:
             columns = np.multiply(
                 columns, np.sqrt(weights), out=scratch("weighted", *columns.shape)
             )
         # numpy sends the product of an array with its own transpose to syrk, for half the work.
+        # `@` would hold the interpreter while the result is small, and so stall the other threads.
         return columns.dot(columns.T) * (weights if is_constant else 1.0)
     # Go by bands of a few columns, each against itself and the earlier ones: by symmetry, that is
     # enough. BLAS may have a faster kernel for small products, so the rows go in pieces.
@@ -66,13 +67,19 @@ def transposed(columns: Floats) -> Floats:
     n_columns, n_rows = columns.shape
     by_row = scratch("transposed", n_rows, n_columns)
     # numpy copies short rows one at a time. A product with the identity is faster.
-    is_narrow = 1 < n_columns <= _WIDEST_TO_TRANSPOSE[blas_has_small_kernels()]
-    whole = n_rows - n_rows % PIECE if is_narrow else 0
+    by_blas = n_columns > 1 and _is_narrow(n_columns, _WIDEST_TO_TRANSPOSE)
+    whole = n_rows - n_rows % PIECE if by_blas else 0
     if whole:
         pieces = _pieces(columns[:, :whole]).mT
         np.matmul(pieces, np.eye(n_columns), out=by_row[:whole].reshape(pieces.shape))
     by_row[whole:] = columns[:, whole:].T
     return by_row
+
+
+def _is_narrow(n_columns: int, widest: tuple[int, int]) -> bool:
+    """The first look at BLAS costs many small fits, so it is taken only where it decides."""
+    on_any, with_small_kernels = widest
+    return n_columns <= on_any or (n_columns <= with_small_kernels and blas_has_small_kernels())
 
 
 def _pieces(columns: Floats) -> Floats:
